@@ -1,0 +1,110 @@
+//! Five simulated clouds behind real HTTP on 127.0.0.1.
+//!
+//! Nothing here imports from `clouds`: were the two to share wire types, a wrong field name would pass every test.
+
+mod control;
+mod exchange;
+mod openstack;
+mod scaleway;
+mod server;
+mod upcloud;
+mod vultr;
+mod world;
+mod yandex;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use exchange::{Reply, Request};
+use tempfile::NamedTempFile;
+use tokio::net::TcpListener;
+use world::World;
+
+#[derive(Clone, Debug)]
+pub struct Options {
+    /// Gives Scaleway just this many running servers in place of the demo's.
+    pub servers: Option<usize>,
+    pub latency: Duration,
+    pub seed: u64,
+    /// Only requests change anything.
+    pub still: bool,
+    /// How many times faster than the demo's pace a change completes.
+    pub speed: f64,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self { servers: None, latency: Duration::ZERO, seed: 1, still: false, speed: 1.0 }
+    }
+}
+
+/// One simulated cloud. Time passes lazily, so an idle simulator costs nothing.
+trait Cloud: Send + 'static {
+    fn new(options: &Options, world: &mut World) -> Self
+    where
+        Self: Sized;
+
+    /// The account that works against this cloud.
+    fn account(&self, world: &World) -> Account;
+
+    /// Completes what is due by `world.now()`. Runs before every request.
+    fn advance(&mut self, world: &mut World);
+
+    fn answer(&mut self, request: &Request, world: &mut World) -> Reply;
+}
+
+struct Account {
+    name: &'static str,
+    secret: String,
+    /// Keys of `[accounts.NAME]` besides `secret`.
+    keys: Vec<(&'static str, String)>,
+}
+
+/// Serves the clouds on the current runtime, and returns the path of a config that reaches them.
+pub async fn start(dir: &Path, options: &Options) -> io::Result<PathBuf> {
+    std::fs::create_dir_all(dir)?;
+    let dir = dir.canonicalize()?;
+    let accounts = [
+        launch::<scaleway::Scaleway>(options, 1).await?,
+        launch::<upcloud::UpCloud>(options, 2).await?,
+        launch::<yandex::Yandex>(options, 3).await?,
+        launch::<openstack::OpenStack>(options, 4).await?,
+        launch::<vultr::Vultr>(options, 5).await?,
+    ];
+
+    let mut config = String::from("discover = false\n");
+    for Account { name, secret, keys } in accounts {
+        let secret_file = dir.join(format!("{name}.secret"));
+        write_whole(&secret_file, &secret)?;
+        config += &format!("\n[accounts.{name}]\n");
+        for (key, value) in keys {
+            config += &format!("{key} = {}\n", quoted(&value));
+        }
+        config += &format!("secret = {{ file = {} }}\n", quoted(&secret_file.to_string_lossy()));
+    }
+    let config_file = dir.join("config.toml");
+    write_whole(&config_file, &config)?;
+    Ok(config_file)
+}
+
+async fn launch<C: Cloud>(options: &Options, stream: u64) -> io::Result<Account> {
+    let listener = TcpListener::bind("127.0.0.1:0").await?;
+    let mut world = World::new(options, stream, format!("http://{}", listener.local_addr()?));
+    let cloud = C::new(options, &mut world);
+    let account = cloud.account(&world);
+    tokio::spawn(server::serve(listener, Box::new(cloud), world, options.latency));
+    Ok(account)
+}
+
+/// A JSON string is also a TOML one.
+fn quoted(text: &str) -> String {
+    serde_json::Value::from(text).to_string()
+}
+
+fn write_whole(path: &Path, text: &str) -> io::Result<()> {
+    let mut file = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
+    file.write_all(text.as_bytes())?;
+    file.persist(path)?;
+    Ok(())
+}

@@ -1,0 +1,23 @@
+use super::{Account, Cloud, Options, Reply, Request, World};
+
+pub struct Scaleway;
+
+impl Cloud for Scaleway {
+    fn new(_: &Options, _: &mut World) -> Self {
+        Self
+    }
+
+    fn account(&self, world: &World) -> Account {
+        Account {
+            name: "scaleway",
+            secret: "x".into(),
+            keys: vec![("cloud", "scaleway".into()), ("endpoint", world.origin.clone())],
+        }
+    }
+
+    fn advance(&mut self, _: &mut World) {}
+
+    fn answer(&mut self, _: &Request, _: &mut World) -> Reply {
+        Reply::empty(501)
+    }
+}
