@@ -1,23 +1,87 @@
+//! UpCloud: server groups, servers on a few hosts per zone, their storages and addresses, and the catalogue.
+
+mod catalog;
+mod create;
+mod demo;
+mod group;
+mod labels;
+mod network;
+mod power;
+mod server;
+mod storage;
+mod wire;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use group::Group;
+use jiff::Timestamp;
+use serde_json::json;
+use server::Server;
+use storage::Storage;
+use wire::{Answer, error, list, no_route};
+
 use super::{Account, Cloud, Options, Reply, Request, World};
 
-pub struct UpCloud;
+const USERNAME: &str = "demo";
+
+pub struct UpCloud {
+    token: String,
+    groups: Vec<Group>,
+    servers: Vec<Server>,
+    storages: Vec<Storage>,
+    /// Attached to no server.
+    floating_address: String,
+    /// When the demo's build server is next restarted.
+    next_restart: Option<Timestamp>,
+}
 
 impl Cloud for UpCloud {
-    fn new(_: &Options, _: &mut World) -> Self {
-        Self
+    fn new(_: &Options, world: &mut World) -> Self {
+        demo::company(world)
     }
 
     fn account(&self, world: &World) -> Account {
         Account {
-            name: "upcloud",
-            secret: "x".into(),
+            name: "main",
+            secret: self.token.clone(),
             keys: vec![("cloud", "upcloud".into()), ("endpoint", world.origin.clone())],
         }
     }
 
-    fn advance(&mut self, _: &mut World) {}
+    fn advance(&mut self, world: &mut World) {
+        for server in &mut self.servers {
+            server.advance(world);
+        }
+        demo::keep_busy(self, world);
+    }
 
-    fn answer(&mut self, _: &Request, _: &mut World) -> Reply {
-        Reply::empty(501)
+    fn answer(&mut self, request: &Request, world: &mut World) -> Reply {
+        self.route(request, world).unwrap_or_else(|refusal| refusal)
+    }
+}
+
+impl UpCloud {
+    fn route(&mut self, request: &Request, world: &mut World) -> Answer {
+        if !self.admits(request) {
+            let message = "Authentication failed using the given username and password.";
+            return Err(error(401, "AUTHENTICATION_FAILED", message));
+        }
+        let path = request.path();
+        let ["1.3", path @ ..] = path.as_slice() else { return Err(no_route()) };
+        match (request.method.as_str(), path) {
+            ("GET", ["account"]) => Ok(wire::one(200, "account", json!({"credits": 48_215.5, "username": USERNAME}))),
+            ("GET", ["zone"]) => Ok(list("zones", "zone", catalog::zones())),
+            ("GET", ["plan"]) => Ok(list("plans", "plan", catalog::plans())),
+            ("GET", ["price"]) => Ok(wire::one(200, "prices", catalog::prices())),
+            ("GET", ["ip_address"]) => Ok(list("ip_addresses", "ip_address", self.addresses())),
+            (_, ["server-group", rest @ ..]) => self.route_groups(request, rest, world),
+            (_, ["server", rest @ ..]) => self.route_servers(request, rest, world),
+            (_, ["storage", rest @ ..]) => self.route_storages(request, rest),
+            _ => Err(no_route()),
+        }
+    }
+
+    fn admits(&self, request: &Request) -> bool {
+        let basic = format!("Basic {}", BASE64_STANDARD.encode(format!("{USERNAME}:{}", self.token)));
+        request.bearer() == Some(&self.token) || request.header("authorization") == Some(&basic)
     }
 }
