@@ -1,23 +1,73 @@
+//! OpenStack as of Zed: Keystone, and a Nova and a Cinder in each of two regions, all on one port.
+//!
+//! The metadata `sim_fail=STEP,...` makes a step fail after it was accepted: `attach` or `detach` on a server,
+//! `create` on a volume.
+
+mod attachment;
+mod call;
+mod cinder;
+mod demo;
+mod history;
+mod keystone;
+mod nova;
+mod paging;
+mod power;
+mod region;
+mod server;
+mod service;
+mod volume;
+mod wire;
+
+use keystone::Keystone;
+use region::Region;
+use service::Service;
+use wire::no_route;
+
 use super::{Account, Cloud, Options, Reply, Request, World};
 
-pub struct OpenStack;
+pub struct OpenStack {
+    keystone: Keystone,
+    regions: [Region; 2],
+}
 
 impl Cloud for OpenStack {
-    fn new(_: &Options, _: &mut World) -> Self {
-        Self
+    fn new(_: &Options, world: &mut World) -> Self {
+        let regions = [demo::region_one(world), demo::region_two(world)];
+        Self { keystone: Keystone::new(&regions, world), regions }
     }
 
     fn account(&self, world: &World) -> Account {
         Account {
-            name: "openstack",
-            secret: "x".into(),
-            keys: vec![("cloud", "openstack".into()), ("endpoint", world.origin.clone())],
+            name: "private",
+            secret: self.keystone.secret.clone(),
+            keys: vec![
+                ("cloud", "openstack".into()),
+                ("auth_url", keystone::url(world)),
+                ("username", keystone::USER.name.into()),
+                ("project", keystone::PROJECT.name.into()),
+            ],
         }
     }
 
-    fn advance(&mut self, _: &mut World) {}
+    fn advance(&mut self, world: &mut World) {
+        self.keystone.forget_expired_tokens(world);
+        for region in &mut self.regions {
+            region.advance(world);
+        }
+    }
 
-    fn answer(&mut self, _: &Request, _: &mut World) -> Reply {
-        Reply::empty(501)
+    fn answer(&mut self, request: &Request, world: &mut World) -> Reply {
+        let request_id = wire::request_id(world);
+        let reply = match request.path().as_slice() {
+            ["identity", path @ ..] => self.keystone.route(request, path, world),
+            [region, service, path @ ..] => {
+                match self.regions.iter_mut().find(|known| known.name == *region).zip(Service::named(service)) {
+                    Some((region, service)) => service.serve(request, path, &request_id, &self.keystone, region, world),
+                    None => Err(no_route()),
+                }
+            }
+            _ => Err(no_route()),
+        };
+        reply.unwrap_or_else(|refusal| refusal).header("x-openstack-request-id", request_id)
     }
 }
