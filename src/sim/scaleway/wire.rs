@@ -1,0 +1,86 @@
+//! Reading request bodies and writing replies.
+
+use std::net::IpAddr;
+
+use jiff::{Timestamp, tz::Offset};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use super::refusal::{self, Outcome};
+use crate::sim::{Reply, Request};
+
+pub const GB: u64 = 1_000_000_000;
+pub const EMPTY: [(); 0] = [];
+
+/// A JSON object that is written without building a tree first. `()` is `null`.
+macro_rules! object {
+    ($($key:ident: $value:expr),* $(,)?) => {{
+        #[allow(non_camel_case_types)]
+        mod shape {
+            #[derive(serde::Serialize)]
+            pub struct Object<$($key),*> { $(pub $key: $key),* }
+        }
+        shape::Object { $($key: $value),* }
+    }};
+}
+pub(super) use object;
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub enum Either<L, R> {
+    Left(L),
+    Right(R),
+}
+
+pub fn to_json(value: impl Serialize) -> String {
+    serde_json::to_string(&value).expect("every key is a string")
+}
+
+pub fn reply(status: u16, body: impl Serialize) -> Outcome {
+    Ok(Reply::typed(status, "application/json", to_json(body)))
+}
+
+pub fn no_content() -> Outcome {
+    Ok(Reply::empty(204))
+}
+
+/// Instance ends its times in `+00:00`.
+pub fn instance_time(time: Timestamp) -> String {
+    format!("{:.6}", time.display_with_offset(Offset::UTC))
+}
+
+/// The other products end theirs in `Z`.
+pub fn product_time(time: Timestamp) -> String {
+    format!("{time:.6}")
+}
+
+pub fn body<T: DeserializeOwned>(request: &Request) -> Outcome<T> {
+    request.json().map_err(|cause| {
+        let (path, problem) = cause.split_once(": ").unwrap_or(("body", &cause));
+        match problem.split('`').collect::<Vec<_>>()[..] {
+            ["missing field ", field, ..] => refusal::required(&[field]),
+            ["unknown field ", ..] => refusal::unknown(path),
+            _ => refusal::invalid(path, "format", problem),
+        }
+    })
+}
+
+/// Tells `null`, which clears a field, from an absent key.
+pub fn nullable<'de, T: Deserialize<'de>, D: Deserializer<'de>>(field: D) -> Result<Option<Option<T>>, D::Error> {
+    Option::deserialize(field).map(Some)
+}
+
+/// PATCH leaves a field alone unless it is given.
+pub fn assign<T>(field: &mut T, given: Option<T>) {
+    if let Some(value) = given {
+        *field = value;
+    }
+}
+
+/// An address and its prefix length.
+pub fn cidr(argument: &str, text: &str) -> Outcome<(IpAddr, u8)> {
+    let parsed = text.split_once('/').and_then(|(address, length)| address.parse().ok().zip(length.parse().ok()));
+    parsed
+        .filter(|(address, length): &(IpAddr, u8)| *length <= if address.is_ipv4() { 32 } else { 128 })
+        .ok_or_else(|| refusal::invalid(argument, "format", "not a valid CIDR block"))
+}
