@@ -84,16 +84,17 @@ impl Region {
     }
 
     fn list_volumes(&self, call: &Call, show: fn(&Volume, &Call) -> Value) -> Answer {
-        let known = |key: &str| match key {
-            "limit" | "marker" | "name" | "status" | "all_tenants" => true,
-            _ => key == "updated_at" && call.minor >= 60,
-        };
+        let known = |key| matches!(key, "limit" | "marker" | "name" | "status" | "all_tenants" | "updated_at");
         // Before 3.31, a filter that is not known is dropped.
-        if let Some((key, _)) = call.request.query_pairs().find(|(key, _)| !known(key) && call.minor >= 31) {
+        if let Some((key, _)) = call.request.query_pairs().find(|(key, _)| !known(*key) && call.minor >= 31) {
             return Err(fault(400, format!("Invalid filters {key} are found in query options.")));
         }
-        let filter = |key| call.request.query(key).filter(|_| known(key));
-        let bounds = filter("updated_at").into_iter().flat_map(|bounds| bounds.split(',')).map(TimeBound::parse);
+        let filter = |key| call.request.query(key);
+        let bounds = filter("updated_at")
+            .filter(|_| call.minor >= 60)
+            .into_iter()
+            .flat_map(|bounds| bounds.split(','))
+            .map(TimeBound::parse);
         let bounds = bounds.collect::<Result<Vec<_>, _>>()?;
 
         call.page(&self.volumes, |volume| {

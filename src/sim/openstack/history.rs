@@ -81,6 +81,10 @@ impl Action {
 impl Server {
     pub(super) fn route_history(&self, call: &Call, path: &[&str], world: &World) -> Answer {
         match path {
+            [] if call.minor < 58 => {
+                let all: Value = self.actions.iter().rev().map(|action| action.summary(self, call, world)).collect();
+                Ok(Reply::json(200, json!({Action::KEY: all})))
+            }
             [] => call.page(&self.actions, |action| Some(action.summary(self, call, world))),
             [id] => match self.actions.iter().find(|action| action.request_id == *id) {
                 Some(action) => Ok(Reply::json(200, json!({"instanceAction": action.details(self, call, world)}))),
