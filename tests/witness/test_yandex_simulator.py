@@ -339,6 +339,8 @@ def test_actions_on_members(api: Api) -> None:
     assert act("deleteInstances")["instanceId"] not in api.machine_ids(group)
     shrunk = api.get(group)
     assert (shrunk["scalePolicy"], shrunk["managedInstancesState"]) == ({"fixedScale": {"size": "3"}}, settled(3))
+    everyone = [member["id"] for member in api.members(group)]
+    api.call("POST", f"{group}:deleteInstances", {"managedInstanceIds": everyone}, 400)
 
 
 def test_machines(api: Api) -> None:

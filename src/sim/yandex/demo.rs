@@ -24,7 +24,9 @@ impl Yandex {
                 "cpuUtilizationRule": {"utilizationTarget": 70.0},
             }},
             "loadBalancerSpec": {"targetGroupSpec": {"name": "api-targets"}},
-            "healthChecksSpec": {"healthCheckSpecs": [{"interval": "5s", "timeout": "2s", "tcpOptions": {"port": "8443"}}]},
+            "healthChecksSpec": {"healthCheckSpecs": [
+                {"interval": "5s", "timeout": "2s", "tcpOptions": {"port": "8443"}},
+            ]},
         });
         let frontend = json!({
             "description": "Web front end",
@@ -103,7 +105,10 @@ fn template(folder: &Folder, name: &str, zones: usize, public: bool) -> Value {
         "labels": {"env": folder.name},
         "platformId": "standard-v3",
         "resourcesSpec": {"memory": (4 * GIB).to_string(), "cores": "2", "coreFraction": "100"},
-        "metadata": {"ssh-keys": "ubuntu:ssh-ed25519 AAAA-demo-key ops", "user-data": "#cloud-config\npackages: [nginx]\n"},
+        "metadata": {
+            "ssh-keys": "ubuntu:ssh-ed25519 AAAA-demo-key ops",
+            "user-data": "#cloud-config\npackages: [nginx]\n",
+        },
         "bootDiskSpec": {
             "mode": "READ_WRITE",
             "diskSpec": {"typeId": "network-ssd", "size": (20 * GIB).to_string(), "imageId": UBUNTU},

@@ -11,6 +11,7 @@ use super::machine::Site;
 use super::member::{Member, Phase};
 use super::policy::{Action, Policy};
 use super::proto::{Read, int64, merged, new_id, sparse, without};
+use super::status::{Answer, require};
 use crate::sim::World;
 
 const LOG_LENGTH: usize = 500;
@@ -77,13 +78,15 @@ impl Group {
     }
 
     /// Gives up places for good, which rewrites a fixed size.
-    pub fn shrink(&mut self, by: usize, now: Timestamp) {
+    pub fn shrink(&mut self, by: usize, now: Timestamp) -> Answer<()> {
         let size = self.target.saturating_sub(by);
         if !self.policy.autoscaled {
-            self.spec["scalePolicy"]["fixedScale"] = sparse(json!({"size": int64(size)}));
+            require(size > 0, "managedInstanceIds", "would leave the group with a fixed size of 0")?;
+            self.spec["scalePolicy"]["fixedScale"]["size"] = int64(size);
             self.policy = Policy::of(&self.spec);
         }
         self.aim_at(self.policy.allowed_size(size), now);
+        Ok(())
     }
 
     pub fn enter(&mut self, state: State, now: Timestamp) {

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::group::{Group, State};
 use super::listing::{View, page};
-use super::member::Phase;
+use super::member::{Member, Phase};
 use super::messages::{CREATE_GROUP, DELETE_INSTANCES, EMPTY, ROLL_INSTANCES, STOP_INSTANCES, UPDATE_GROUP};
 use super::operations::{Change, Goal};
 use super::policy::{Action, Policy};
@@ -131,20 +131,19 @@ impl Yandex {
             return Err(Status::not_found("Managed instance", stranger.text()));
         }
 
-        let mut chosen = 0;
-        for member in &mut group.members {
-            if (ids.is_empty() || ids.contains(&json!(member.id))) && !member.heading_for(Phase::Deleted) {
-                chosen += 1;
-                match verb {
-                    ":rollingRestart" => member.ordered = member.ordered.max(Some(Action::Restart)),
-                    ":rollingRecreate" => member.ordered = Some(Action::Recreate),
-                    ":stopInstances" => member.stop(&group.policy),
-                    _ => member.delete(&group.policy),
-                }
-            }
-        }
+        let chosen = |member: &Member| {
+            (ids.is_empty() || ids.contains(&json!(member.id))) && !member.heading_for(Phase::Deleted)
+        };
         if verb == ":deleteInstances" && body["createAnother"] != true {
-            group.shrink(chosen, self.site.now);
+            group.shrink(group.count(chosen), self.site.now)?;
+        }
+        for member in group.members.iter_mut().filter(|member| chosen(member)) {
+            match verb {
+                ":rollingRestart" => member.ordered = member.ordered.max(Some(Action::Restart)),
+                ":rollingRecreate" => member.ordered = Some(Action::Recreate),
+                ":stopInstances" => member.stop(&group.policy),
+                _ => member.delete(&group.policy),
+            }
         }
         Ok(change)
     }
