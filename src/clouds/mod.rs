@@ -1,0 +1,41 @@
+//! The clouds and their kinds: two typed traits, one adapter that erases their types, and the registry.
+
+mod action;
+mod api;
+mod cloud;
+mod erased;
+mod kind;
+mod listing;
+mod registry;
+
+mod vultr;
+
+pub use action::{Action, ActionInfo, Effect};
+pub use api::Api;
+pub use cloud::{Cloud, CloudInfo, Pass};
+pub use erased::{AnyCloud, AnyKind, Connection, Live};
+pub use kind::{Kind, NoArgs};
+pub use listing::{Listing, Rows};
+pub use registry::{cloud_named, clouds, kind_named, kinds};
+
+/// What nearly every kind's file needs.
+mod prelude {
+    pub use std::collections::BTreeMap;
+    pub use std::time::Duration;
+
+    pub use jiff::Timestamp;
+    pub use schemars::JsonSchema;
+    pub use serde::{Deserialize, Serialize};
+    pub use serde_json::{Value, json};
+
+    pub use super::{Action, AnyKind, Api, Cloud, CloudInfo, Effect, Kind, Listing, NoArgs, Pass};
+    pub use crate::http::{Budget, Credential, Http, Items, Reply, lenient, paging};
+    pub use crate::model::args::marks::*;
+    pub use crate::model::text::count;
+    pub use crate::model::*;
+    pub use crate::settings::Account;
+
+    pub const fn minutes(count: u64) -> Duration {
+        Duration::from_secs(60 * count)
+    }
+}

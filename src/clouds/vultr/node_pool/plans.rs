@@ -1,0 +1,231 @@
+//! Creating, changing and deleting a node pool.
+
+use super::args::{NodePoolArgs, Taint};
+use super::{LivePool, NodePools, pools_path};
+use crate::clouds::prelude::*;
+use crate::clouds::vultr::Vultr;
+use crate::clouds::vultr::catalog::{Catalog, Offer};
+use crate::clouds::vultr::cluster::{Cluster, Clusters};
+
+pub const COST_NOTE: &str = "nodes only";
+pub const TERRAFORM_TAG: &str = "tf-vke-default";
+const BOUNDS_NEED_AUTOSCALER: &str = "can be set only with autoScaler on";
+const SETTLES_WITHIN: Duration = minutes(60);
+
+/// Why a pool in `region` cannot have this plan.
+pub fn objection(offer: &Offer, region: Option<&str>) -> Option<String> {
+    if offer.ram < 2048 {
+        return Some(format!("{} has {} MB of memory, and a node needs 2048", offer.id, offer.ram));
+    }
+    let elsewhere = region.filter(|region| !offer.locations.iter().any(|location| location == region));
+    elsewhere.map(|region| format!("{} is not offered in {region}", offer.id))
+}
+
+pub fn create(api: &Api<Vultr>, cluster: &Cluster, catalog: &Catalog, args: &NodePoolArgs) -> Result<Plan> {
+    let NodePoolArgs { label, node_quantity, .. } = args;
+    let mut rules = Rules::default();
+    let taken = cluster.node_pools.read.iter().any(|pool| pool.label == *label);
+    rules.require(!taken, &["label"], format!("cluster {} already has a pool {label}", cluster.label));
+    let unfit = match catalog.offer(&args.plan) {
+        Some(offer) => objection(offer, Some(&cluster.region)),
+        None if catalog.0.is_empty() => None,
+        None => Some(format!("no such plan{}", text::suggestion(&args.plan, catalog.0.iter().map(|offer| &*offer.id)))),
+    };
+    rules.require(unfit.is_none(), &["plan"], unfit.unwrap_or_default());
+    for (field, bound) in [("minNodes", args.min_nodes), ("maxNodes", args.max_nodes)] {
+        rules.require(args.auto_scaler || bound == 1, &[field], BOUNDS_NEED_AUTOSCALER);
+    }
+    rules.finish()?;
+
+    let mut body = json!({"label": label, "plan": args.plan, "node_quantity": node_quantity});
+    if !args.tag.is_empty() {
+        body["tag"] = json!(args.tag);
+    }
+    if args.auto_scaler {
+        turn_on_autoscaler(&mut body, args);
+    }
+    let at = Locator::new(bound("pool.id"), "").under(&cluster.id);
+    let wanted_label = label.clone();
+    let exists = api.until::<Clusters>(&Locator::new(&cluster.id, ""), move |live| {
+        match live.cluster.node_pools.read.iter().find(|pool| pool.label == wanted_label) {
+            Some(pool) => Verdict::Done(Bindings::of("pool.id", &pool.id)),
+            None => Verdict::Pending(String::new()),
+        }
+    });
+    let mut plan = Plan::default();
+    plan.step(
+        Write::new(format!("create pool {label}"), api.v2.post(&pools_path(&cluster.id)).json(body))
+            .bind("pool.id", Source::Body("/node_pool/id"))
+            .seen_by(exists)
+            .leaves(format!("node pool {label} with {}", count(*node_quantity, "node"))),
+    );
+    // Labels and taints in the create call are reported to be ignored, so each is added by its own.
+    add_marks(api, &mut plan, &at, &NodePoolArgs::default(), args);
+    wait_until_settled(api, &mut plan, &at, *node_quantity);
+    plan.cost = Some(Cost::added(catalog.price(&args.plan, *node_quantity), COST_NOTE));
+    plan.creates = Some(at);
+    Ok(plan)
+}
+
+pub fn update(api: &Api<Vultr>, live: &LivePool, base: &NodePoolArgs, wanted: &NodePoolArgs) -> Result<Plan> {
+    if wanted.label != base.label {
+        return copy(api, live, wanted);
+    }
+    if wanted.plan != base.plan {
+        return Err(Fault::field(
+            "plan",
+            "a pool's plan is fixed; give a new label too, to make a copy with this plan",
+        ));
+    }
+    let at = Locator::new(&live.pool.id, "").under(&live.cluster.id);
+    let mut plan = Plan::default();
+    let changes = patch(base, wanted)?;
+    if changes != json!({}) {
+        let sent = changes.clone();
+        let applied = api.until::<NodePools>(&at, move |live| {
+            Verdict::done_if(sent.as_object().into_iter().flatten().all(|(key, value)| live.raw[key] == *value), "")
+        });
+        let request = api.v2.patch(&pools_path(&at.parent)).join(&[&at.id]).json(changes);
+        plan.step(Write::new("update the pool", request).seen_by(applied));
+    }
+    remove_marks(api, &mut plan, &at, live, wanted);
+    add_marks(api, &mut plan, &at, base, wanted);
+
+    let (before, after) = (base.node_quantity, wanted.node_quantity);
+    if before != after {
+        wait_until_settled(api, &mut plan, &at, after);
+        let price = |nodes| live.catalog.price(&base.plan, nodes);
+        plan.cost = Some(Cost::change(price(before), price(after), COST_NOTE));
+    }
+    if after < before {
+        let gone = count(before - after, "node");
+        plan.says(Severity::Shrink, format!("Removes {gone}. Vultr chooses which, and may not drain them first."));
+    }
+    if base.tag == TERRAFORM_TAG && wanted.tag != base.tag {
+        plan.says(
+            Severity::Warning,
+            format!("Terraform finds this cluster's default pool by the tag {TERRAFORM_TAG}."),
+        );
+    }
+    if wanted.taints.iter().any(|taint| taint.effect == "NoExecute" && !base.taints.contains(taint)) {
+        plan.says(Severity::Warning, "A NoExecute taint evicts the pods that do not tolerate it.");
+    }
+    Ok(plan)
+}
+
+/// Only what changed: a stale `node_quantity` would undo the autoscaler.
+fn patch(base: &NodePoolArgs, wanted: &NodePoolArgs) -> Result<Value> {
+    let mut body = json!({});
+    if wanted.node_quantity != base.node_quantity {
+        body["node_quantity"] = json!(wanted.node_quantity);
+    }
+    if wanted.tag != base.tag {
+        body["tag"] = json!(wanted.tag);
+    }
+    match (base.auto_scaler, wanted.auto_scaler) {
+        (false, true) => turn_on_autoscaler(&mut body, wanted),
+        (true, false) => body["auto_scaler"] = json!(false),
+        _ => {}
+    }
+    let bounds = [
+        ("minNodes", "min_nodes", base.min_nodes, wanted.min_nodes),
+        ("maxNodes", "max_nodes", base.max_nodes, wanted.max_nodes),
+    ];
+    for (field, key, _, new) in bounds.into_iter().filter(|(_, _, old, new)| old != new) {
+        if !wanted.auto_scaler {
+            return Err(Fault::field(field, BOUNDS_NEED_AUTOSCALER));
+        }
+        body[key] = json!(new);
+    }
+    Ok(body)
+}
+
+fn turn_on_autoscaler(body: &mut Value, args: &NodePoolArgs) {
+    body["auto_scaler"] = json!(true);
+    body["min_nodes"] = json!(args.min_nodes);
+    body["max_nodes"] = json!(args.max_nodes);
+}
+
+/// A label cannot change, and the old pool is never deleted unasked: its workload has to move first.
+fn copy(api: &Api<Vultr>, live: &LivePool, wanted: &NodePoolArgs) -> Result<Plan> {
+    let (old, new) = (&live.pool.label, &wanted.label);
+    let mut args = wanted.clone();
+    if !args.auto_scaler {
+        (args.min_nodes, args.max_nodes) = (1, 1);
+    }
+    if args.tag == TERRAFORM_TAG {
+        args.tag.clear();
+    }
+    let mut plan = create(api, &live.cluster, &live.catalog, &args)?;
+    plan.says(Severity::Replace, format!("A pool's label and plan are fixed, so this makes a copy, {new}."));
+    plan.says(
+        Severity::Billed,
+        format!(
+            "Pool {old} stays. When {new} is ready, run `kubectl drain --ignore-daemonsets -l vke.vultr.com/node-pool={old}`, \
+             then delete {old}."
+        ),
+    );
+    Ok(plan)
+}
+
+/// A PATCH cannot remove a label or a taint, and no call changes one.
+fn remove_marks(api: &Api<Vultr>, plan: &mut Plan, at: &Locator, live: &LivePool, wanted: &NodePoolArgs) {
+    let labels = live.labels.iter().filter(|label| wanted.labels.get(&label.key) != Some(&label.value));
+    let taints = live.taints.iter().filter(|taint| !wanted.taints.contains(&taint.taint()));
+    for (noun, mark) in labels.map(|label| ("label", label)).chain(taints.map(|taint| ("taint", taint))) {
+        let request = api.v2.delete(&pools_path(&at.parent)).join(&[&at.id, &format!("{noun}s"), &mark.id]);
+        let id = mark.id.clone();
+        let removed = api.until::<NodePools>(at, move |live| {
+            Verdict::done_if(live.labels.iter().chain(&live.taints).all(|mark| mark.id != id), "")
+        });
+        plan.step(Write::new(format!("remove {noun} {}", mark.key), request).seen_by(removed));
+    }
+}
+
+fn add_marks(api: &Api<Vultr>, plan: &mut Plan, at: &Locator, base: &NodePoolArgs, wanted: &NodePoolArgs) {
+    let labels = wanted.labels.iter().filter(|(key, value)| base.labels.get(*key) != Some(value));
+    let labels = labels.map(|(key, value)| Taint { key: key.clone(), value: value.clone(), effect: String::new() });
+    for mark in labels.chain(wanted.taints.iter().filter(|taint| !base.taints.contains(taint)).cloned()) {
+        let (noun, body) = match mark.effect.as_str() {
+            "" => ("label", json!({"key": mark.key, "value": mark.value})),
+            _ => ("taint", json!(mark)),
+        };
+        let request = api.v2.post(&pools_path(&at.parent)).join(&[&at.id, &format!("{noun}s")]).json(body);
+        let write = Write::new(format!("add {noun} {}", mark.key), request);
+        plan.step(write.seen_by(api.until::<NodePools>(at, move |live| {
+            Verdict::done_if(live.labels.iter().chain(&live.taints).any(|known| known.taint() == mark), "")
+        })));
+    }
+}
+
+fn wait_until_settled(api: &Api<Vultr>, plan: &mut Plan, at: &Locator, nodes: u32) {
+    let settled = api.until::<NodePools>(at, move |LivePool { pool, .. }| match pool.health() {
+        Health::Error => Verdict::Failed(pool.headline()),
+        health => Verdict::done_if(health != Health::Busy, pool.headline()),
+    });
+    plan.wait(format!("wait for {}", count(nodes, "node")), SETTLES_WITHIN, settled);
+}
+
+pub async fn delete(api: Api<Vultr>, live: LivePool, _: NoArgs) -> Result<Plan> {
+    let LivePool { pool, cluster, catalog, .. } = live;
+    if cluster.node_pools.sent() <= 1 {
+        return Err(Fault::invalid(format!(
+            "{} is the last pool of {}, and a cluster needs one",
+            pool.label, cluster.label
+        )));
+    }
+    let at = Locator::new(&pool.id, "").under(&cluster.id);
+    let gone = api.until_gone::<NodePools>(&at);
+    let mut plan = Plan::default();
+    let request = api.v2.delete(&pools_path(&cluster.id)).join(&[&pool.id]);
+    plan.step(Write::new(format!("delete pool {}", pool.label), request).seen_by(gone.clone()));
+    plan.wait("wait until it is gone", SETTLES_WITHIN, gone);
+    plan.says(Severity::Destroy, "Its nodes are destroyed, with their local data. They may not be drained first.");
+    if pool.tag == TERRAFORM_TAG {
+        plan.says(Severity::Warning, "Terraform manages this pool as part of its cluster.");
+    }
+    plan.cost = Some(Cost::saved(catalog.price(&pool.plan, pool.node_quantity), COST_NOTE));
+    // Two pools deleted at once could each count on the other staying.
+    plan.locks.push(cluster.id);
+    Ok(plan)
+}
