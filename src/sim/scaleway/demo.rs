@@ -148,7 +148,8 @@ impl History<'_> {
         let group = self.create("security_groups", json!({"name": name, "inbound_default_policy": "drop"}));
         for (port, range) in open {
             let rule = json!({
-                "action": "accept", "direction": "inbound", "protocol": "TCP", "ip_range": range, "dest_port_from": port,
+                "action": "accept", "direction": "inbound", "protocol": "TCP",
+                "ip_range": range, "dest_port_from": port,
             });
             self.instance("POST", &format!("security_groups/{group}/rules"), rule);
         }

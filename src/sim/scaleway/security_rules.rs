@@ -89,11 +89,15 @@ impl SecurityGroup {
         if let Some(id) = rule.id {
             self.find_rule(&id.to_string())?;
         }
-        let (from, to) = (rule.dest_port_from, rule.dest_port_to);
+        // The Python SDK sends 0 for a port that is not set.
+        let has_ports = matches!(rule.protocol, Protocol::Tcp | Protocol::Udp);
+        let [from, to] =
+            [rule.dest_port_from, rule.dest_port_to].map(|port| port.filter(|port| has_ports && *port > 0));
         let is_range = to.is_none() || (from.is_some() && from <= to);
         refusal::constraint(is_range, "dest_port_to", "must not be below dest_port_from")?;
         Ok(Rule {
             id: rule.id.or_else(|| Some(Id::new(world))),
+            dest_port_from: from,
             dest_port_to: to.filter(|_| to != from),
             position: if rule.position == 0 { place } else { rule.position },
             editable: Some(true),

@@ -54,6 +54,7 @@ const NAMED: &[(&str, u64, u64, u64, f64)] = &[
     ("PRO2-S", 8, 32, 0, 0.22338),
     ("PRO2-M", 16, 64, 0, 0.44676),
     ("PRO2-L", 32, 128, 0, 0.89454),
+    ("RENDER-S", 10, 42, 400, 1.221),
     ("STARDUST1-S", 1, 1, 10, 0.0006),
     ("START1-XS", 1, 1, 25, 0.0062),
     ("START1-S", 2, 2, 50, 0.0106),
@@ -117,7 +118,7 @@ impl ServerType {
     }
 
     fn gpus(&self) -> u64 {
-        if self.name.starts_with("L4-") { self.cores / 8 } else { 0 }
+        if self.name.starts_with("L4-") || self.name == "RENDER-S" { self.cores / 8 } else { 0 }
     }
 
     fn availability(&self) -> &'static str {
@@ -129,12 +130,13 @@ impl ServerType {
     }
 
     fn render(&self) -> impl Serialize {
+        let (gpu, gpu_gib) = if self.name == "RENDER-S" { ("P100", 16_u64) } else { ("L4", 24) };
         let bandwidth = self.cores * 100_000_000;
         let (smallest, largest) = if self.local_size > 0 { (GB, 800 * GB) } else { (0, 0) };
         object! {
             alt_names: EMPTY, arch: self.arch, ncpus: self.cores, ram: self.ram_gib << 30, gpu: self.gpus(),
             gpu_info: (self.gpus() > 0)
-                .then_some(object! { gpu_manufacturer: "NVIDIA", gpu_name: "L4", gpu_memory: 24_u64 << 30 }),
+                .then_some(object! { gpu_manufacturer: "NVIDIA", gpu_name: gpu, gpu_memory: gpu_gib << 30 }),
             mig_profile: (),
             volumes_constraint: object! { min_size: 0, max_size: self.local_size },
             per_volume_constraint: object! { l_ssd: object! { min_size: smallest, max_size: largest } },
