@@ -9,6 +9,7 @@ mod listing;
 mod registry;
 
 mod vultr;
+mod yandex;
 
 pub use action::{Action, ActionInfo, Effect};
 pub use api::Api;

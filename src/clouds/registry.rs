@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{AnyCloud, AnyKind, vultr};
+use super::{AnyCloud, AnyKind, vultr, yandex};
 use crate::model::text::suggestion;
 use crate::model::{Fault, Result};
 
@@ -13,9 +13,7 @@ pub fn clouds() -> &'static [AnyCloud] {
             // scaleway
 
             // upcloud
-
-            // yandex
-
+            AnyCloud::of::<yandex::Yandex>(),
             // openstack
             AnyCloud::of::<vultr::Vultr>(),
         ]

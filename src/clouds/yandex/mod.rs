@@ -1,0 +1,134 @@
+//! Yandex Cloud: instance groups and their machines.
+
+mod folders;
+mod group;
+mod machine;
+mod status;
+
+use secrecy::{ExposeSecret, SecretString};
+use serde::de::DeserializeOwned;
+
+use super::prelude::*;
+
+/// Each service has a host of its own under this.
+const DOMAIN: &str = "api.cloud.yandex.net";
+const LARGEST_PAGE: usize = 1_000;
+
+pub struct Yandex {
+    compute: Service,
+    iam: Service,
+    operations: Service,
+    resource_manager: Service,
+    vpc: Service,
+    /// Without one, the account covers every folder that it can find.
+    folder: Option<String>,
+}
+
+impl Cloud for Yandex {
+    const INFO: CloudInfo = CloudInfo {
+        name: "yandex",
+        title: "Yandex",
+        budget: Budget { at_once: 8, per_second: None },
+        secret_keys: &["metadata"],
+        space: Some("folder"),
+    };
+
+    type Session = ();
+
+    fn kinds() -> Vec<AnyKind> {
+        vec![AnyKind::of::<group::Groups>()]
+    }
+
+    fn new(account: &Account) -> Result<Self> {
+        let service = |host, path| Service::new(&[account.origin(&format!("https://{host}.{DOMAIN}")), path].concat());
+        Ok(Self {
+            compute: service("compute", "/compute/v1"),
+            iam: service("iam", "/iam/v1"),
+            operations: service("operation", "/operations"),
+            resource_manager: service("resource-manager", "/resource-manager/v1"),
+            vpc: service("vpc", "/vpc/v1"),
+            folder: account.folder.clone(),
+        })
+    }
+
+    async fn sign_in(&self, _: &Http, token: &SecretString) -> Result<Pass<()>> {
+        Ok(Pass::lasting(Credential::bearer(token.expose_secret())))
+    }
+
+    fn explain(reply: &Reply) -> Fault {
+        status::explain(reply)
+    }
+
+    async fn ping(api: &Api<Self>) -> Result<()> {
+        api.send(api.compute.get(&["zones"]).query("pageSize", 1)).await.map(drop)
+    }
+
+    async fn scopes(api: &Api<Self>) -> Result<Vec<String>> {
+        folders::listed(api).await
+    }
+
+    async fn spaces(api: &Api<Self>) -> Result<Vec<Choice>> {
+        folders::choices(api).await
+    }
+
+    fn switch(account: &mut Account, folder: &str) {
+        account.folder = Some(folder.into());
+    }
+}
+
+/// One page of the list under `key`, and the token of the next. An empty list has no key at all.
+async fn page<T: DeserializeOwned>(api: &Api<Yandex>, list: Request, key: &str) -> Result<(Items<T>, String)> {
+    let reply = api.send(list).await?;
+    Ok((reply.maybe_at(&[key])?.unwrap_or_default(), reply.maybe_at(&["nextPageToken"])?.unwrap_or_default()))
+}
+
+/// Hands each page of the list under `key` to `take`.
+async fn pages<T: DeserializeOwned>(
+    api: &Api<Yandex>,
+    list: Request,
+    key: &str,
+    take: impl FnMut(Items<T>),
+) -> Result<()> {
+    let list = list.query("pageSize", LARGEST_PAGE);
+    paging::by_cursor(|token| page(api, list.clone().query_if("pageToken", token), key), take).await
+}
+
+async fn all<T: DeserializeOwned>(api: &Api<Yandex>, list: Request, key: &str) -> Result<Items<T>> {
+    let mut found = Items::default();
+    pages(api, list, key, |page| found.append(page)).await.map(|()| found)
+}
+
+/// A folder's collection, whose name is also the key of its list.
+async fn in_folder<T: DeserializeOwned>(
+    api: &Api<Yandex>,
+    service: &Service,
+    collection: &str,
+    folder: &str,
+) -> Result<Items<T>> {
+    all(api, service.get(&[collection]).query("folderId", folder), collection).await
+}
+
+/// The last `most` records of a history, oldest first. The API does not say which end its lists begin at.
+async fn latest<T: DeserializeOwned>(
+    api: &Api<Yandex>,
+    list: Request,
+    key: &str,
+    most: usize,
+    time: fn(&T) -> Option<Timestamp>,
+) -> Result<Vec<T>> {
+    let fetch = |token| async {
+        let request = list.clone().query("pageSize", most).query_if("pageToken", token);
+        let (Items { read, .. }, next) = page(api, request, key).await?;
+        let newest_first = read.first().and_then(time) > read.last().and_then(time);
+        Ok((read, if newest_first { String::new() } else { next }))
+    };
+    let mut records = Vec::new();
+    paging::by_cursor(fetch, |page| records.extend(page)).await?;
+    records.sort_by_key(time);
+    Ok(records.split_off(records.len().saturating_sub(most)))
+}
+
+/// Every id is twenty letters and digits.
+fn is_id(text: &str) -> bool {
+    text.len() == 20 && text.bytes().all(|byte| byte.is_ascii_lowercase() || byte.is_ascii_digit())
+}
