@@ -8,6 +8,7 @@ mod kind;
 mod listing;
 mod registry;
 
+mod scaleway;
 mod vultr;
 mod yandex;
 

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{AnyCloud, AnyKind, vultr, yandex};
+use super::{AnyCloud, AnyKind, scaleway, vultr, yandex};
 use crate::model::text::suggestion;
 use crate::model::{Fault, Result};
 
@@ -10,8 +10,7 @@ use crate::model::{Fault, Result};
 pub fn clouds() -> &'static [AnyCloud] {
     static CLOUDS: LazyLock<Vec<AnyCloud>> = LazyLock::new(|| {
         vec![
-            // scaleway
-
+            AnyCloud::of::<scaleway::Scaleway>(),
             // upcloud
             AnyCloud::of::<yandex::Yandex>(),
             // openstack

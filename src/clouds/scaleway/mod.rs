@@ -1,0 +1,75 @@
+//! Scaleway: servers, and the addresses, volumes, groups and networks around them.
+
+mod catalog;
+mod endpoint;
+mod place;
+mod refusal;
+mod server;
+
+use secrecy::{ExposeSecret, SecretString};
+
+use super::prelude::*;
+use endpoint::SERVERS;
+
+pub struct Scaleway {
+    root: Service,
+    zones: Vec<String>,
+    default_zone: String,
+    /// Without one, lists cover all that the key sees.
+    project: Option<String>,
+    organization: Option<String>,
+    sides: server::SidesByZone,
+}
+
+impl Cloud for Scaleway {
+    const INFO: CloudInfo = CloudInfo {
+        name: "scaleway",
+        title: "Scaleway",
+        budget: Budget { at_once: 16, per_second: None },
+        secret_keys: &["admin_password_encrypted_value"],
+        space: Some("project"),
+    };
+
+    type Session = ();
+
+    fn kinds() -> Vec<AnyKind> {
+        vec![AnyKind::of::<server::Servers>()]
+    }
+
+    fn new(account: &Account) -> Result<Self> {
+        let zones = place::zones(&account.zones)?;
+        Ok(Self {
+            root: Service::new(account.origin("https://api.scaleway.com")),
+            default_zone: zones[0].clone(),
+            zones,
+            project: account.project.clone(),
+            organization: None,
+            sides: server::SidesByZone::default(),
+        })
+    }
+
+    async fn sign_in(&self, _: &Http, key: &SecretString) -> Result<Pass<()>> {
+        Ok(Pass::lasting(Credential::new("x-auth-token", key.expose_secret())))
+    }
+
+    fn explain(reply: &Reply) -> Fault {
+        refusal::explain(reply)
+    }
+
+    async fn ping(api: &Api<Self>) -> Result<()> {
+        let servers = SERVERS.at(api, &api.default_zone);
+        servers.page::<Value>(&servers.list(), 1, 1).await.map(drop)
+    }
+
+    async fn scopes(api: &Api<Self>) -> Result<Vec<String>> {
+        Ok(api.zones.clone())
+    }
+
+    async fn spaces(api: &Api<Self>) -> Result<Vec<Choice>> {
+        place::projects(api).await
+    }
+
+    fn switch(account: &mut Account, project: &str) {
+        account.project = Some(project.into());
+    }
+}
