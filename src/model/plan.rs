@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::future::BoxFuture;
+use futures_util::future::{BoxFuture, try_join_all};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -26,6 +26,10 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn of(steps: Vec<Step>) -> Self {
+        Self { steps, ..Self::default() }
+    }
+
     pub fn step(&mut self, step: impl Into<Step>) -> &mut Self {
         self.steps.push(step.into());
         self
@@ -33,6 +37,18 @@ impl Plan {
 
     pub fn wait(&mut self, summary: impl ToString, limit: Duration, check: Check) -> &mut Self {
         self.step(Step::wait(summary, limit, check))
+    }
+
+    /// Waits until every write so far is seen, for writes that take effect at once.
+    pub fn read_back(&mut self) -> &mut Self {
+        let seen_by = |step: &Step| if let Work::Send(write) = &step.work { write.arrived.clone() } else { None };
+        let checks: Vec<_> = self.steps.iter().filter_map(seen_by).collect();
+        let all = Check(Arc::new(move |bindings| {
+            let verdicts = try_join_all(checks.iter().map(|check| check.0(bindings.clone())));
+            let unseen = |verdict: &Verdict| !matches!(verdict, Verdict::Done(_));
+            Box::pin(async move { Ok(verdicts.await?.into_iter().find(unseen).unwrap_or_else(Verdict::done)) })
+        }));
+        self.wait("read it back", Duration::from_secs(60), all)
     }
 
     /// Steps that are passed over if `check` says `Done` when their turn comes.
@@ -181,6 +197,11 @@ impl Write {
 
     pub fn seen_by(self, check: Check) -> Self {
         Self { arrived: Some(check), ..self }
+    }
+
+    /// The write, and a wait for the `check` that also tells that it happened.
+    pub fn awaited(self, summary: impl ToString, limit: Duration, check: Check) -> Vec<Step> {
+        vec![self.seen_by(check.clone()).into(), Step::wait(summary, limit, check)]
     }
 
     pub fn leaves(self, what: impl ToString) -> Self {
