@@ -9,6 +9,7 @@ mod listing;
 mod registry;
 
 mod scaleway;
+mod upcloud;
 mod vultr;
 mod yandex;
 

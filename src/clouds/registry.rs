@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{AnyCloud, AnyKind, scaleway, vultr, yandex};
+use super::{AnyCloud, AnyKind, scaleway, upcloud, vultr, yandex};
 use crate::model::text::suggestion;
 use crate::model::{Fault, Result};
 
@@ -11,7 +11,7 @@ pub fn clouds() -> &'static [AnyCloud] {
     static CLOUDS: LazyLock<Vec<AnyCloud>> = LazyLock::new(|| {
         vec![
             AnyCloud::of::<scaleway::Scaleway>(),
-            // upcloud
+            AnyCloud::of::<upcloud::UpCloud>(),
             AnyCloud::of::<yandex::Yandex>(),
             // openstack
             AnyCloud::of::<vultr::Vultr>(),
