@@ -8,6 +8,7 @@ mod kind;
 mod listing;
 mod registry;
 
+mod openstack;
 mod scaleway;
 mod upcloud;
 mod vultr;

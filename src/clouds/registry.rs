@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use super::{AnyCloud, AnyKind, scaleway, upcloud, vultr, yandex};
+use super::{AnyCloud, AnyKind, openstack, scaleway, upcloud, vultr, yandex};
 use crate::model::text::suggestion;
 use crate::model::{Fault, Result};
 
@@ -13,7 +13,7 @@ pub fn clouds() -> &'static [AnyCloud] {
             AnyCloud::of::<scaleway::Scaleway>(),
             AnyCloud::of::<upcloud::UpCloud>(),
             AnyCloud::of::<yandex::Yandex>(),
-            // openstack
+            AnyCloud::of::<openstack::OpenStack>(),
             AnyCloud::of::<vultr::Vultr>(),
         ]
     });
