@@ -105,7 +105,7 @@ impl UpCloud {
             group.title = title;
         }
         if let Some(labels) = patch.labels {
-            group.labels = labels;
+            group.labels.replace(labels);
         }
         Ok(self.group_reply(index))
     }

@@ -23,6 +23,12 @@ impl Labels {
         Self { label: pairs.iter().map(|&(key, value)| Label { key: key.into(), value: value.into() }).collect() }
     }
 
+    /// Labels whose key starts with `_` are UpCloud's own: a client can neither set nor remove them.
+    pub fn replace(&mut self, wanted: Self) {
+        self.label.retain(|label| label.key.starts_with('_'));
+        self.label.extend(wanted.label);
+    }
+
     pub fn check(&self) -> Result<(), Reply> {
         for (index, Label { key, value }) in self.label.iter().enumerate() {
             let printable = key.bytes().all(|byte| matches!(byte, b' '..=b'~'));

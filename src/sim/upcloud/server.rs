@@ -86,7 +86,7 @@ impl Server {
         check_names(&title, &hostname)?;
         if let Some(labels) = patch.labels {
             labels.check()?;
-            self.labels = labels;
+            self.labels.replace(labels);
         }
         (self.title, self.hostname) = (title, hostname);
         self.metadata = patch.metadata.unwrap_or(self.metadata);
