@@ -8,10 +8,10 @@ use crate::clouds::prelude::*;
 #[derive(Deserialize)]
 pub struct Offer {
     pub id: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::nullable")]
     pub vcpu_count: u32,
     /// In MB.
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::nullable")]
     pub ram: u32,
     pub monthly_cost: Option<f64>,
     #[serde(default, deserialize_with = "lenient::nullable")]

@@ -14,15 +14,15 @@ pub struct Clusters;
 #[derive(Clone, Deserialize)]
 pub struct Cluster {
     pub id: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::nullable")]
     pub label: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::nullable")]
     pub region: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::nullable")]
     version: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::nullable")]
     status: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::nullable")]
     ip: String,
     #[serde(default, deserialize_with = "lenient::time")]
     date_created: Option<Timestamp>,
@@ -51,7 +51,7 @@ impl Cluster {
             .cell("region", &self.region)
             .cell("version", &self.version)
             .cell("pools", pools.len())
-            .cell("nodes", pools.iter().map(|pool| pool.nodes.len()).sum::<usize>())
+            .cell("nodes", pools.iter().map(|pool| pool.nodes.sent()).sum::<usize>())
             .cell("age", self.date_created)
             .addresses([&self.ip])
             .cost(monthly.sum::<Option<f64>>().map(|amount| Money::new(amount, "USD")))
@@ -98,7 +98,10 @@ impl Kind for Clusters {
             resource: cluster.resource(catalog),
             outputs: json!({"endpoint": raw["endpoint"], "haControlplanes": raw["ha_controlplanes"]}),
             raw: raw.clone(),
-            links: vec![Link::by("node pools", "vultr.node-pool", "parent", &cluster.id)],
+            links: vec![
+                Link::by("node pools", "vultr.node-pool", "parent", &cluster.id),
+                Link::by("nodes", "vultr.node", "parent", &cluster.id),
+            ],
             scaling: None,
         }
     }
@@ -113,5 +116,6 @@ async fn kubeconfig(api: Api<Vultr>, LiveCluster { cluster, .. }: LiveCluster) -
     let decoded = BASE64_STANDARD.decode(reply.at::<String>(&["kube_config"])?).ok();
     let text = decoded.and_then(|bytes| String::from_utf8(bytes).ok());
     let text = text.ok_or_else(|| Fault::new(Cause::Garbled, "the kubeconfig is not base64 text"))?;
-    Ok(Effect::Save { file_name: format!("kubeconfig-{}.yaml", cluster.label), text })
+    let name = cluster.label.replace(|c: char| !c.is_alphanumeric(), "-");
+    Ok(Effect::Save { file_name: format!("kubeconfig-{name}.yaml"), text })
 }

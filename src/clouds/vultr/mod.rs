@@ -2,6 +2,8 @@
 
 mod catalog;
 mod cluster;
+mod instance;
+mod node;
 mod node_pool;
 
 use secrecy::{ExposeSecret, SecretString};
@@ -26,7 +28,12 @@ impl Cloud for Vultr {
     type Session = ();
 
     fn kinds() -> Vec<AnyKind> {
-        vec![AnyKind::of::<node_pool::NodePools>(), AnyKind::of::<cluster::Clusters>()]
+        vec![
+            AnyKind::of::<node_pool::NodePools>(),
+            AnyKind::of::<cluster::Clusters>(),
+            AnyKind::of::<node::Nodes>(),
+            AnyKind::of::<instance::Instances>(),
+        ]
     }
 
     fn new(account: &Account) -> Result<Self> {
@@ -56,6 +63,11 @@ impl Cloud for Vultr {
     async fn ping(api: &Api<Self>) -> Result<()> {
         api.send(api.v2.get(&["kubernetes", "clusters"]).query("per_page", 1)).await.map(drop)
     }
+}
+
+/// A PATCH is applied when none of the fields that it `sent` would have to be sent again.
+fn applied(sent: &Value, remaining: &Value) -> Verdict {
+    Verdict::done_if(remaining.as_object().into_iter().flatten().all(|(key, _)| sent.get(key).is_none()), "")
 }
 
 /// Hands each page of the list under `key` to `take`.

@@ -2,6 +2,9 @@
 
 use crate::clouds::prelude::*;
 
+/// Terraform finds a cluster's default pool by it.
+pub const TERRAFORM_TAG: &str = "tf-vke-default";
+
 /// A pool of like worker nodes in a Vultr Kubernetes Engine cluster.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -12,7 +15,7 @@ pub struct NodePoolArgs {
     /// The pool's name, unique in its cluster, and the prefix of its nodes' names. Changing it makes a copy of the pool.
     #[schemars(length(min = 1))]
     pub label: String,
-    /// The size of each node, with 2 GB of memory or more. Changing it needs a new label, and makes a copy of the pool.
+    /// The size of each node, with 2 GB of memory or more. Changing it makes a copy of the pool under a new label.
     #[schemars(length(min = 1), transform = pick("plans"))]
     pub plan: String,
     /// How many nodes. With the autoscaler on, it changes by itself from there.
@@ -59,6 +62,16 @@ fn one() -> u32 {
 }
 
 impl NodePoolArgs {
+    /// Takes out what a second pool cannot be created with.
+    pub fn fit_for_a_copy(&mut self) {
+        if !self.auto_scaler {
+            (self.min_nodes, self.max_nodes) = (1, 1);
+        }
+        if self.tag == TERRAFORM_TAG {
+            self.tag.clear();
+        }
+    }
+
     pub fn check(&self, rules: &mut Rules) {
         let Self { node_quantity, min_nodes, max_nodes, .. } = *self;
         if self.auto_scaler {

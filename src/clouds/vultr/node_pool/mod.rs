@@ -1,17 +1,22 @@
 //! `vultr.node-pool`.
 
 mod args;
+mod marks;
 mod plans;
 
 use std::sync::Arc;
 
-use args::{NodePoolArgs, Taint};
+use args::NodePoolArgs;
+use marks::Mark;
 
+use super::Vultr;
 use super::catalog::Catalog;
 use super::cluster::{Cluster, Clusters, health};
-use super::{Vultr, all};
+use super::node::Node;
 use crate::clouds::prelude::*;
 
+pub const COST_NOTE: &str = "nodes only";
+pub const SETTLES_WITHIN: Duration = minutes(60);
 /// A new node is ready in a few minutes.
 const STUCK_AFTER_SECONDS: i64 = 20 * 60;
 
@@ -20,50 +25,32 @@ pub struct NodePools;
 #[derive(Clone, Deserialize)]
 pub struct Pool {
     pub id: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::nullable")]
     pub label: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::nullable")]
     pub plan: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::nullable")]
     status: String,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::nullable")]
     pub node_quantity: u32,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::nullable")]
     auto_scaler: bool,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::nullable")]
     min_nodes: u32,
-    #[serde(default)]
+    #[serde(default, deserialize_with = "lenient::nullable")]
     max_nodes: u32,
     #[serde(default, deserialize_with = "lenient::nullable")]
     tag: String,
     #[serde(default, deserialize_with = "lenient::nullable")]
-    labels: BTreeMap<String, String>,
-    #[serde(default, deserialize_with = "lenient::nullable")]
-    pub nodes: Vec<Node>,
+    labels: BTreeMap<String, Option<String>>,
+    #[serde(default)]
+    taints: Items<Mark>,
+    #[serde(default)]
+    pub nodes: Items<Node>,
+    #[serde(default, deserialize_with = "lenient::time")]
+    date_updated: Option<Timestamp>,
     #[serde(default, deserialize_with = "lenient::time")]
     date_created: Option<Timestamp>,
-}
-
-#[derive(Clone, Deserialize)]
-pub struct Node {
-    pub id: String,
-    #[serde(default)]
-    pub label: String,
-    #[serde(default)]
-    pub status: String,
-    #[serde(default, deserialize_with = "lenient::time")]
-    pub date_created: Option<Timestamp>,
-}
-
-/// A label or a taint as its own list gives it, with the id that removes it.
-#[derive(Clone, Deserialize)]
-struct Mark {
-    id: String,
-    key: String,
-    #[serde(default)]
-    value: String,
-    #[serde(default)]
-    effect: String,
 }
 
 #[derive(Clone)]
@@ -82,16 +69,24 @@ pub fn pools_path(cluster: &str) -> [&str; 4] {
 
 impl Pool {
     fn ready(&self) -> u32 {
-        self.nodes.iter().filter(|node| node.status == "active").count() as u32
+        self.nodes.read.iter().filter(|node| node.status == "active").count() as u32
     }
 
-    fn bounds(&self) -> Option<(u32, u32)> {
+    pub fn node(&self, id: &str) -> Option<&Node> {
+        self.nodes.read.iter().find(|node| node.id == id)
+    }
+
+    fn labels(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.labels.iter().map(|(key, value)| (key.as_str(), value.as_deref().unwrap_or_default()))
+    }
+
+    pub fn bounds(&self) -> Option<(u32, u32)> {
         self.auto_scaler.then_some((self.min_nodes, self.max_nodes))
     }
 
     /// Its own status may stay `active` while it scales.
     pub fn health(&self) -> Health {
-        let settled = self.ready() == self.node_quantity && self.nodes.len() == self.node_quantity as usize;
+        let settled = self.ready() == self.node_quantity && self.nodes.sent() == self.node_quantity as usize;
         match health(&self.status) {
             _ if self.faulty().is_some() => Health::Error,
             Health::Ok if !settled => Health::Busy,
@@ -100,17 +95,26 @@ impl Pool {
     }
 
     fn faulty(&self) -> Option<String> {
-        let node = self.nodes.iter().find(|node| health(&node.status) == Health::Error)?;
+        let node = self.nodes.read.iter().find(|node| health(&node.status) == Health::Error)?;
         Some(format!("node {} is {}", node.label, node.status))
     }
 
     fn stuck(&self) -> Option<String> {
-        let waited = |node: &Node| Some(Timestamp::now().as_second() - node.date_created?.as_second());
-        let pending = self.nodes.iter().filter(|node| node.status == "pending");
-        let (node, seconds) =
-            pending.filter_map(|node| Some((node, waited(node)?))).max_by_key(|(_, seconds)| *seconds)?;
-        (seconds > STUCK_AFTER_SECONDS)
-            .then(|| format!("node {} has been pending for {}", node.label, text::span(seconds)))
+        let overdue = |since: Option<Timestamp>| {
+            let seconds = Timestamp::now().as_second() - since?.as_second();
+            (seconds > STUCK_AFTER_SECONDS).then(|| text::span(seconds))
+        };
+        let pending = self.nodes.read.iter().filter(|node| node.status == "pending");
+        let longest = pending.min_by_key(|node| node.date_created.unwrap_or(Timestamp::MAX));
+        match (longest, (self.node_quantity as usize).saturating_sub(self.nodes.sent())) {
+            (Some(node), _) => {
+                Some(format!("node {} has been pending for {}", node.label, overdue(node.date_created)?))
+            }
+            (None, 0) => None,
+            (None, lacking) => {
+                Some(format!("{} missing, with no change for {}", count(lacking, "node"), overdue(self.date_updated)?))
+            }
+        }
     }
 
     fn at_maximum(&self) -> bool {
@@ -119,7 +123,7 @@ impl Pool {
 
     pub fn headline(&self) -> String {
         let (wanted, ready) = (self.node_quantity, self.ready());
-        let leaving = self.nodes.len().saturating_sub(wanted as usize);
+        let leaving = self.nodes.sent().saturating_sub(wanted as usize);
         match (self.faulty().or_else(|| self.stuck()), self.bounds()) {
             (Some(trouble), _) => format!("{ready} of {wanted} ready: {trouble}"),
             _ if leaving > 0 => format!("scaling down to {wanted}: {} leaving", count(leaving, "node")),
@@ -143,7 +147,7 @@ impl Pool {
             .cell("region", &cluster.region)
             .cell("age", self.date_created)
             .tags([&self.tag])
-            .labels(&self.labels)
+            .labels(self.labels())
             .cost(catalog.price(&self.plan, self.node_quantity))
             .finding("short", short, None)
             .finding("at-maximum", held, Some("scale"))
@@ -183,12 +187,13 @@ impl Kind for NodePools {
 
     async fn read(api: &Api<Vultr>, at: &Locator) -> Result<LivePool> {
         let pool = api.v2.get(&pools_path(&at.parent)).join(&[&at.id]);
-        let marks = |list| all::<Mark>(api, pool.clone().join(&[list]), list);
+        let marks = |name| marks::list(api, pool.clone(), name);
         let cluster = Locator::new(&at.parent, "");
         let (reply, cluster, labels, taints) =
             tokio::try_join!(api.send(pool.clone()), Clusters::read(api, &cluster), marks("labels"), marks("taints"))?;
-        let (pool, raw) = reply.both(&["node_pool"])?;
-        let (labels, taints) = (labels.read, taints.read);
+        let (pool, raw) = reply.both::<Pool>(&["node_pool"])?;
+        let labels = labels.unwrap_or_else(|| pool.labels().map(|(key, value)| Mark::label(key, value)).collect());
+        let taints = taints.unwrap_or_else(|| pool.taints.read.clone());
         Ok(LivePool { pool, cluster: cluster.cluster, labels, taints, catalog: cluster.catalog, raw })
     }
 
@@ -207,19 +212,19 @@ impl Kind for NodePools {
                 "status": pool.status,
                 "dateCreated": raw["date_created"],
                 "dateUpdated": raw["date_updated"],
-                "nodes": Vec::from_iter(pool.nodes.iter().map(output)),
+                "nodes": Vec::from_iter(pool.nodes.read.iter().map(output)),
             }),
             raw: raw.clone(),
             links: vec![
                 Link::to("cluster", "vultr.cluster", [&cluster.id]),
-                Link::to("nodes", "vultr.node", pool.nodes.iter().map(|node| &node.id)),
+                Link::to("nodes", "vultr.node", pool.nodes.read.iter().map(|node| &node.id)),
             ],
             scaling: Some(Scaling {
                 wanted: pool.node_quantity,
                 ready: pool.ready(),
                 bounds: pool.bounds(),
                 headline: pool.headline(),
-                members: pool.nodes.iter().map(member).collect(),
+                members: pool.nodes.read.iter().map(member).collect(),
                 log: Vec::new(),
             }),
         }
@@ -243,8 +248,15 @@ impl Kind for NodePools {
             min_nodes: pool.min_nodes.max(1),
             max_nodes: pool.max_nodes.max(1),
             tag: pool.tag.clone(),
-            labels: labels.iter().map(|label| (label.key.clone(), label.value.clone())).collect(),
+            labels: labels.iter().map(Mark::pair).collect(),
             taints: taints.iter().map(Mark::taint).collect(),
+        }
+    }
+
+    /// Vultr keeps the bounds of an autoscaler that is off and takes no others, so unset ones mean those.
+    fn normalize(args: &mut NodePoolArgs, live: Option<&LivePool>) {
+        if let Some(live) = live.filter(|_| !args.auto_scaler && (args.min_nodes, args.max_nodes) == (1, 1)) {
+            NodePoolArgs { min_nodes: args.min_nodes, max_nodes: args.max_nodes, .. } = Self::args(live);
         }
     }
 
@@ -277,7 +289,7 @@ impl Kind for NodePools {
 
     async fn estimate(api: &Api<Vultr>, draft: &Value) -> Result<Option<Cost>> {
         let Some((plan, nodes)) = draft["plan"].as_str().zip(draft["nodeQuantity"].as_u64()) else { return Ok(None) };
-        Ok(Some(Cost::added(Catalog::fetch(api).await?.price(plan, nodes as u32), plans::COST_NOTE)))
+        Ok(Some(Cost::added(Catalog::fetch(api).await?.price(plan, nodes as u32), COST_NOTE)))
     }
 
     fn size_fields(args: &NodePoolArgs) -> Vec<&'static str> {
@@ -286,14 +298,6 @@ impl Kind for NodePools {
 
     fn copy(args: &mut NodePoolArgs) {
         args.label += "-copy";
-        if args.tag == plans::TERRAFORM_TAG {
-            args.tag.clear();
-        }
-    }
-}
-
-impl Mark {
-    fn taint(&self) -> Taint {
-        Taint { key: self.key.clone(), value: self.value.clone(), effect: self.effect.clone() }
+        args.fit_for_a_copy();
     }
 }

@@ -1,16 +1,13 @@
 //! Creating, changing and deleting a node pool.
 
-use super::args::{NodePoolArgs, Taint};
-use super::{LivePool, NodePools, pools_path};
+use super::args::{NodePoolArgs, TERRAFORM_TAG};
+use super::{COST_NOTE, LivePool, NodePools, SETTLES_WITHIN, marks, pools_path};
 use crate::clouds::prelude::*;
-use crate::clouds::vultr::Vultr;
 use crate::clouds::vultr::catalog::{Catalog, Offer};
 use crate::clouds::vultr::cluster::{Cluster, Clusters};
+use crate::clouds::vultr::{Vultr, applied};
 
-pub const COST_NOTE: &str = "nodes only";
-pub const TERRAFORM_TAG: &str = "tf-vke-default";
 const BOUNDS_NEED_AUTOSCALER: &str = "can be set only with autoScaler on";
-const SETTLES_WITHIN: Duration = minutes(60);
 
 /// Why a pool in `region` cannot have this plan.
 pub fn objection(offer: &Offer, region: Option<&str>) -> Option<String> {
@@ -60,7 +57,7 @@ pub fn create(api: &Api<Vultr>, cluster: &Cluster, catalog: &Catalog, args: &Nod
             .leaves(format!("node pool {label} with {}", count(*node_quantity, "node"))),
     );
     // Labels and taints in the create call are reported to be ignored, so each is added by its own.
-    add_marks(api, &mut plan, &at, &NodePoolArgs::default(), args);
+    marks::add(api, &mut plan, &at, &NodePoolArgs::default(), args);
     wait_until_settled(api, &mut plan, &at, *node_quantity);
     plan.cost = Some(Cost::added(catalog.price(&args.plan, *node_quantity), COST_NOTE));
     plan.creates = Some(at);
@@ -68,34 +65,36 @@ pub fn create(api: &Api<Vultr>, cluster: &Cluster, catalog: &Catalog, args: &Nod
 }
 
 pub fn update(api: &Api<Vultr>, live: &LivePool, base: &NodePoolArgs, wanted: &NodePoolArgs) -> Result<Plan> {
-    if wanted.label != base.label {
+    if wanted.label != base.label || wanted.plan != base.plan {
         return copy(api, live, wanted);
     }
-    if wanted.plan != base.plan {
-        return Err(Fault::field(
-            "plan",
-            "a pool's plan is fixed; give a new label too, to make a copy with this plan",
-        ));
-    }
+    let mut rules = Rules::default();
+    rules.require(wanted.auto_scaler || wanted.min_nodes == base.min_nodes, &["minNodes"], BOUNDS_NEED_AUTOSCALER);
+    rules.require(wanted.auto_scaler || wanted.max_nodes == base.max_nodes, &["maxNodes"], BOUNDS_NEED_AUTOSCALER);
+    rules.finish()?;
+
     let at = Locator::new(&live.pool.id, "").under(&live.cluster.id);
     let mut plan = Plan::default();
-    let changes = patch(base, wanted)?;
+    let changes = patch(base, wanted);
     if changes != json!({}) {
-        let sent = changes.clone();
-        let applied = api.until::<NodePools>(&at, move |live| {
-            Verdict::done_if(sent.as_object().into_iter().flatten().all(|(key, value)| live.raw[key] == *value), "")
-        });
+        let (sent, wanted) = (changes.clone(), wanted.clone());
+        let shown = api.until::<NodePools>(&at, move |live| applied(&sent, &patch(&NodePools::args(live), &wanted)));
         let request = api.v2.patch(&pools_path(&at.parent)).join(&[&at.id]).json(changes);
-        plan.step(Write::new("update the pool", request).seen_by(applied));
+        plan.step(Write::new("update the pool", request).seen_by(shown));
     }
-    remove_marks(api, &mut plan, &at, live, wanted);
-    add_marks(api, &mut plan, &at, base, wanted);
+    marks::remove(api, &mut plan, &at, live, wanted)?;
+    marks::add(api, &mut plan, &at, base, wanted);
 
     let (before, after) = (base.node_quantity, wanted.node_quantity);
     if before != after {
         wait_until_settled(api, &mut plan, &at, after);
         let price = |nodes| live.catalog.price(&base.plan, nodes);
         plan.cost = Some(Cost::change(price(before), price(after), COST_NOTE));
+        if wanted.auto_scaler {
+            plan.says(Severity::Note, "The autoscaler is on, and may change the size again.");
+        }
+    } else {
+        plan.read_back();
     }
     if after < before {
         let gone = count(before - after, "node");
@@ -114,7 +113,7 @@ pub fn update(api: &Api<Vultr>, live: &LivePool, base: &NodePoolArgs, wanted: &N
 }
 
 /// Only what changed: a stale `node_quantity` would undo the autoscaler.
-fn patch(base: &NodePoolArgs, wanted: &NodePoolArgs) -> Result<Value> {
+fn patch(base: &NodePoolArgs, wanted: &NodePoolArgs) -> Value {
     let mut body = json!({});
     if wanted.node_quantity != base.node_quantity {
         body["node_quantity"] = json!(wanted.node_quantity);
@@ -127,17 +126,13 @@ fn patch(base: &NodePoolArgs, wanted: &NodePoolArgs) -> Result<Value> {
         (true, false) => body["auto_scaler"] = json!(false),
         _ => {}
     }
-    let bounds = [
-        ("minNodes", "min_nodes", base.min_nodes, wanted.min_nodes),
-        ("maxNodes", "max_nodes", base.max_nodes, wanted.max_nodes),
-    ];
-    for (field, key, _, new) in bounds.into_iter().filter(|(_, _, old, new)| old != new) {
-        if !wanted.auto_scaler {
-            return Err(Fault::field(field, BOUNDS_NEED_AUTOSCALER));
-        }
-        body[key] = json!(new);
+    if wanted.min_nodes != base.min_nodes {
+        body["min_nodes"] = json!(wanted.min_nodes);
     }
-    Ok(body)
+    if wanted.max_nodes != base.max_nodes {
+        body["max_nodes"] = json!(wanted.max_nodes);
+    }
+    body
 }
 
 fn turn_on_autoscaler(body: &mut Value, args: &NodePoolArgs) {
@@ -148,67 +143,37 @@ fn turn_on_autoscaler(body: &mut Value, args: &NodePoolArgs) {
 
 /// A label cannot change, and the old pool is never deleted unasked: its workload has to move first.
 fn copy(api: &Api<Vultr>, live: &LivePool, wanted: &NodePoolArgs) -> Result<Plan> {
-    let (old, new) = (&live.pool.label, &wanted.label);
-    let mut args = wanted.clone();
-    if !args.auto_scaler {
-        (args.min_nodes, args.max_nodes) = (1, 1);
+    let (old, mut args) = (&live.pool.label, wanted.clone());
+    if args.label == *old {
+        args.label = format!("{old}-{}", args.plan);
     }
-    if args.tag == TERRAFORM_TAG {
-        args.tag.clear();
-    }
-    let mut plan = create(api, &live.cluster, &live.catalog, &args)?;
-    plan.says(Severity::Replace, format!("A pool's label and plan are fixed, so this makes a copy, {new}."));
+    args.fit_for_a_copy();
+    let (new, mut plan) = (&args.label, create(api, &live.cluster, &live.catalog, &args)?);
     plan.says(
-        Severity::Billed,
-        format!(
-            "Pool {old} stays. When {new} is ready, run `kubectl drain --ignore-daemonsets -l vke.vultr.com/node-pool={old}`, \
-             then delete {old}."
-        ),
+        Severity::Replace,
+        format!("A pool's label and plan are fixed, so this makes a copy with the label {new}."),
     );
+    let selector = format!("vke.vultr.com/node-pool={old}");
+    let drain =
+        format!("kubectl drain --ignore-daemonsets -l {}", shlex::try_quote(&selector).map_err(Fault::invalid)?);
+    plan.says(Severity::Billed, format!("Pool {old} stays. When {new} is ready, run `{drain}`, then delete {old}."));
     Ok(plan)
-}
-
-/// A PATCH cannot remove a label or a taint, and no call changes one.
-fn remove_marks(api: &Api<Vultr>, plan: &mut Plan, at: &Locator, live: &LivePool, wanted: &NodePoolArgs) {
-    let labels = live.labels.iter().filter(|label| wanted.labels.get(&label.key) != Some(&label.value));
-    let taints = live.taints.iter().filter(|taint| !wanted.taints.contains(&taint.taint()));
-    for (noun, mark) in labels.map(|label| ("label", label)).chain(taints.map(|taint| ("taint", taint))) {
-        let request = api.v2.delete(&pools_path(&at.parent)).join(&[&at.id, &format!("{noun}s"), &mark.id]);
-        let id = mark.id.clone();
-        let removed = api.until::<NodePools>(at, move |live| {
-            Verdict::done_if(live.labels.iter().chain(&live.taints).all(|mark| mark.id != id), "")
-        });
-        plan.step(Write::new(format!("remove {noun} {}", mark.key), request).seen_by(removed));
-    }
-}
-
-fn add_marks(api: &Api<Vultr>, plan: &mut Plan, at: &Locator, base: &NodePoolArgs, wanted: &NodePoolArgs) {
-    let labels = wanted.labels.iter().filter(|(key, value)| base.labels.get(*key) != Some(value));
-    let labels = labels.map(|(key, value)| Taint { key: key.clone(), value: value.clone(), effect: String::new() });
-    for mark in labels.chain(wanted.taints.iter().filter(|taint| !base.taints.contains(taint)).cloned()) {
-        let (noun, body) = match mark.effect.as_str() {
-            "" => ("label", json!({"key": mark.key, "value": mark.value})),
-            _ => ("taint", json!(mark)),
-        };
-        let request = api.v2.post(&pools_path(&at.parent)).join(&[&at.id, &format!("{noun}s")]).json(body);
-        let write = Write::new(format!("add {noun} {}", mark.key), request);
-        plan.step(write.seen_by(api.until::<NodePools>(at, move |live| {
-            Verdict::done_if(live.labels.iter().chain(&live.taints).any(|known| known.taint() == mark), "")
-        })));
-    }
 }
 
 fn wait_until_settled(api: &Api<Vultr>, plan: &mut Plan, at: &Locator, nodes: u32) {
     let settled = api.until::<NodePools>(at, move |LivePool { pool, .. }| match pool.health() {
         Health::Error => Verdict::Failed(pool.headline()),
-        health => Verdict::done_if(health != Health::Busy, pool.headline()),
+        Health::Busy => Verdict::Pending(pool.headline()),
+        // A read may still show the old size, settled.
+        _ => Verdict::done_if(pool.auto_scaler || pool.node_quantity == nodes, pool.headline()),
     });
     plan.wait(format!("wait for {}", count(nodes, "node")), SETTLES_WITHIN, settled);
 }
 
 pub async fn delete(api: Api<Vultr>, live: LivePool, _: NoArgs) -> Result<Plan> {
     let LivePool { pool, cluster, catalog, .. } = live;
-    if cluster.node_pools.sent() <= 1 {
+    let pools = &cluster.node_pools;
+    if pools.unread == 0 && pools.read.iter().all(|other| other.id == pool.id || other.status == "closed") {
         return Err(Fault::invalid(format!(
             "{} is the last pool of {}, and a cluster needs one",
             pool.label, cluster.label
@@ -216,10 +181,9 @@ pub async fn delete(api: Api<Vultr>, live: LivePool, _: NoArgs) -> Result<Plan> 
     }
     let at = Locator::new(&pool.id, "").under(&cluster.id);
     let gone = api.until_gone::<NodePools>(&at);
-    let mut plan = Plan::default();
     let request = api.v2.delete(&pools_path(&cluster.id)).join(&[&pool.id]);
-    plan.step(Write::new(format!("delete pool {}", pool.label), request).seen_by(gone.clone()));
-    plan.wait("wait until it is gone", SETTLES_WITHIN, gone);
+    let write = Write::new(format!("delete pool {}", pool.label), request);
+    let mut plan = Plan::of(write.awaited("wait until it is gone", SETTLES_WITHIN, gone));
     plan.says(Severity::Destroy, "Its nodes are destroyed, with their local data. They may not be drained first.");
     if pool.tag == TERRAFORM_TAG {
         plan.says(Severity::Warning, "Terraform manages this pool as part of its cluster.");
