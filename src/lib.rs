@@ -8,4 +8,8 @@ pub mod http;
 
 pub mod clouds;
 
+pub mod fleet;
+
+pub mod cli;
+
 pub mod sim;

@@ -1,30 +1,81 @@
-use std::path::PathBuf;
+//! Composes the settings, the simulator, and the console or a command.
+
+use std::fs::OpenOptions;
+use std::path::Path;
+use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
+use fleetdeck::cli::{self, Arguments, Command, Common, SimArguments, Status};
+use fleetdeck::model::{Cause, Fault, Result};
+use fleetdeck::settings::{Places, Settings};
 use fleetdeck::sim;
+use tokio::runtime::{Builder, Runtime};
 
-#[derive(Parser)]
-enum Command {
-    Sim {
-        #[arg(long)]
-        dir: PathBuf,
-        #[arg(long)]
-        servers: Option<usize>,
-        #[arg(long, default_value_t = 0)]
-        latency: u64,
-        #[arg(long, default_value_t = 1)]
-        seed: u64,
-        #[arg(long)]
-        still: bool,
-        #[arg(long, default_value_t = 1.0)]
-        speed: f64,
-    },
+fn main() -> ExitCode {
+    let status = run(Arguments::parse()).unwrap_or_else(|fault| {
+        cli::complain(&fault);
+        Status::from(&fault)
+    });
+    status.into()
 }
 
-#[tokio::main]
-async fn main() -> std::io::Result<()> {
-    let Command::Sim { dir, servers, latency, seed, still, speed } = Command::parse();
-    sim::start(&dir, &sim::Options { servers, latency: Duration::from_millis(latency), seed, still, speed }).await?;
+fn run(Arguments { view, command, common }: Arguments) -> Result<Status> {
+    let runtime = Builder::new_multi_thread().worker_threads(2).enable_all().build().map_err(failed)?;
+    let task = match (command, &view) {
+        (Some(_), Some(view)) => return Err(Fault::invalid(format!("{view:?} cannot stand before a command"))),
+        (Some(Command::Completions { shell }), _) => return cli::completions(shell),
+        (Some(Command::Man), _) => return cli::man_page(),
+        (Some(Command::Sim(arguments)), _) => return runtime.block_on(simulate(arguments)),
+        (Some(Command::Task(task)), _) => Some(task),
+        (None, _) => None,
+    };
+    common.log.iter().try_for_each(|path| start_log(path))?;
+    let demo_dir = common.demo.then(tempfile::tempdir).transpose().map_err(failed)?;
+    let settings = settings(&runtime, &common, demo_dir.as_ref().map(|dir| dir.path()))?;
+    let status = match task {
+        Some(task) => runtime.block_on(cli::run(task, &common, &settings)),
+        None => Err(Fault::invalid("the console is not built yet")),
+    };
+    // A keyring that waits for an unlock must not hold up the exit.
+    runtime.shutdown_background();
+    status
+}
+
+fn settings(runtime: &Runtime, common: &Common, demo_dir: Option<&Path>) -> Result<Settings> {
+    let places = match (demo_dir, &common.config) {
+        (Some(dir), _) => {
+            runtime.block_on(sim::start(dir, &sim::Options::default())).map_err(failed)?;
+            Places::within(dir)
+        }
+        (None, Some(file)) if !file.exists() => return Err(Fault::invalid("no such file").within(file.display())),
+        (None, Some(file)) => Places { config_file: file.clone(), ..Places::of_user()? },
+        (None, None) => Places::of_user()?,
+    };
+    let Common { read_only, demo, .. } = *common;
+    Ok(Settings { read_only, demo, only_account: common.account.clone(), ..Settings::load(places)? })
+}
+
+async fn simulate(SimArguments { dir, servers, latency, seed, still, speed }: SimArguments) -> Result<Status> {
+    let (servers, latency) = (servers.map(|count| count as usize), Duration::from_millis(latency.into()));
+    let options = sim::Options { servers, latency, seed, still, speed: speed.into() };
+    let config = sim::start(&dir, &options).await.map_err(|error| failed(error).within(dir.display()))?;
+    cli::complain(format!("the simulator is ready; try: fleetdeck --config {}", config.display()));
     std::future::pending().await
+}
+
+/// Only our own lines: a library's could hold a header.
+fn start_log(path: &Path) -> Result<()> {
+    let mut options = OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    let file =
+        options.create(true).append(true).open(path).map_err(|error| Fault::invalid(error).within(path.display()))?;
+    let target = env_logger::Target::Pipe(Box::new(file));
+    env_logger::Builder::new().filter_module("fleetdeck", log::LevelFilter::Trace).target(target).init();
+    Ok(())
+}
+
+fn failed(error: std::io::Error) -> Fault {
+    Fault::new(Cause::Refused, error)
 }

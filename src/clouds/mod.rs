@@ -1,5 +1,6 @@
 //! The clouds and their kinds: two typed traits, one adapter that erases their types, and the registry.
 
+mod accounts;
 mod action;
 mod api;
 mod cloud;
@@ -14,6 +15,7 @@ mod upcloud;
 mod vultr;
 mod yandex;
 
+pub use accounts::connections;
 pub use action::{Action, ActionInfo, Effect};
 pub use api::Api;
 pub use cloud::{Cloud, CloudInfo, Pass};

@@ -1,8 +1,10 @@
 //! Reading the files that people write, and writing our own.
 
 use std::fs::{DirBuilder, File};
-use std::io::{self, Read, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
 
 use crate::model::{Fault, Result};
 
@@ -26,11 +28,18 @@ pub fn text_of(source: impl Read) -> Result<String> {
 
 /// The file appears whole or not at all, and only its owner can read it.
 pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    write_private_with(path, |file| file.write_all(bytes))
+}
+
+pub fn write_private_with(
+    path: &Path,
+    write: impl FnOnce(&mut BufWriter<NamedTempFile>) -> io::Result<()>,
+) -> io::Result<()> {
     let dir = path.parent().filter(|dir| !dir.as_os_str().is_empty()).unwrap_or(Path::new("."));
     create_private_dir(dir)?;
-    let mut file = tempfile::NamedTempFile::new_in(dir)?;
-    file.write_all(bytes)?;
-    file.persist(path)?;
+    let mut file = BufWriter::new(NamedTempFile::new_in(dir)?);
+    write(&mut file)?;
+    file.into_inner()?.persist(path)?;
     Ok(())
 }
 

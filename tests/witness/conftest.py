@@ -1,12 +1,16 @@
 """Fixtures of the witness suite: the binary, a simulator, and the folder of references and recordings."""
 
+import json
 import os
 import subprocess
+import threading
 import time
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from typing import Any
 
 import pytest
 
@@ -47,3 +51,77 @@ def sim(tmp_path: Path) -> Iterator[Sim]:
             yield Sim(config)
         finally:
             process.kill()
+
+
+class Fleetdeck:
+    """The command line, with an empty home."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self.env = {"HOME": str(home), "PATH": os.environ["PATH"]}
+
+    def configure(self, **keys: object) -> Path:
+        """Writes a config with the one account `witness`; `secret` is the secret itself."""
+        secret = self.home / "secret"
+        secret.write_text(str(keys.pop("secret", "made-up-secret")))
+        lines = [f"{key} = {json.dumps(value)}" for key, value in keys.items()]
+        config = self.home / "config.toml"
+        config.write_text("\n".join(["discover = false", "[accounts.witness]", *lines, 'secret = {file = "secret"}']))
+        return config
+
+    def run(self, config: Path, *words: str, status: int = 0) -> subprocess.CompletedProcess[str]:
+        command = [str(BINARY), "--config", str(config), *words]
+        done = subprocess.run(
+            command, env=self.env, cwd=self.home, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300
+        )
+        assert done.returncode == status, f"{words}\n{done.stdout}{done.stderr}"
+        return done
+
+    def json(self, config: Path, *words: str, status: int = 0) -> Any:
+        return json.loads(self.run(config, *words, "-o", "json", status=status).stdout)
+
+
+@pytest.fixture
+def fleetdeck(tmp_path: Path) -> Fleetdeck:
+    home = tmp_path / "home"
+    home.mkdir()
+    return Fleetdeck(home)
+
+
+Answer = Callable[[str, str, bytes], tuple[int, dict[str, str], Any]]
+
+
+@pytest.fixture
+def replay() -> Iterator[Callable[[Answer], str]]:
+    """Serves `answer(method, target, body) -> (status, headers, JSON or text)` on loopback, and gives its origin."""
+    servers: list[ThreadingHTTPServer] = []
+
+    def serve(answer: Answer) -> str:
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self) -> None:
+                sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                status, headers, body = answer(self.command, self.path, sent)
+                content = b"" if body is None else (body if isinstance(body, str) else json.dumps(body)).encode()
+                self.send_response(status)
+                for name, value in headers.items():
+                    if name.lower() not in ("content-length", "transfer-encoding", "content-encoding"):
+                        self.send_header(name, value)
+                self.send_header("Content-Length", str(len(content)))
+                self.end_headers()
+                self.wfile.write(content)
+
+            do_POST = do_PUT = do_PATCH = do_DELETE = do_GET
+
+            def log_message(self, format: str, *args: Any) -> None:
+                pass
+
+        class Server(ThreadingHTTPServer):
+            request_queue_size = 64
+
+        servers.append(Server(("127.0.0.1", 0), Handler))
+        threading.Thread(target=servers[-1].serve_forever, args=(0.02,), daemon=True).start()
+        return f"http://127.0.0.1:{servers[-1].server_address[1]}"
+
+    yield serve
+    for server in servers:
+        server.shutdown()

@@ -72,6 +72,24 @@ pub fn diff(root: &Field, base: &Value, wanted: &Value) -> Vec<Change> {
     changes
 }
 
+/// The client-side values in which `wanted` differs. They change nothing, but a plan needs them.
+pub fn steering(root: &Field, base: &Value, wanted: &Value) -> Vec<Change> {
+    let mut changes = Vec::new();
+    root.walk(&Path::default(), &mut wanted.clone(), &mut |field, path, value| {
+        if field.client_side && field.fields().is_empty() {
+            let value = value.take();
+            changes.extend((value != *path.get(base)).then(|| Change::put(path.clone(), value)));
+        }
+    });
+    changes
+}
+
+/// Whether `args` already has `value` at `path`, or anywhere in the set that `path` is an entry of.
+pub fn holds(root: &Field, args: &Value, path: &Path, value: &Value) -> bool {
+    let set = path.split_last().filter(|(list, _)| root.at(list).is_some_and(|list| !list.ordered));
+    path.get(args) == value || set.is_some_and(|(list, _)| entries(list.get(args)).contains(value))
+}
+
 fn compare(field: &Field, path: &Path, old: &Value, new: &Value, changes: &mut Vec<Change>) {
     let mut found = |op| changes.push(Change { path: path.clone(), op });
     match &field.shape {

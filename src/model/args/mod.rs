@@ -9,6 +9,6 @@ pub mod marks;
 mod parse;
 mod path;
 
-pub use change::{Change, Op, apply, diff};
+pub use change::{Change, Op, apply, diff, holds, steering};
 pub use field::{Field, Shape};
 pub use path::Path;

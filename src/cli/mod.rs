@@ -1,0 +1,80 @@
+//! The commands without a screen.
+
+mod arguments;
+mod output;
+mod read;
+mod write;
+
+use std::process::ExitCode;
+
+pub use arguments::{Arguments, Command, Common, SimArguments, Task};
+use clap::CommandFactory;
+pub use output::complain;
+use output::print;
+
+use crate::fleet::{Accounts, Verb};
+use crate::model::{Cause, Fault, Result};
+use crate::settings::Settings;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Status {
+    Done = 0,
+    Failed = 1,
+    BadUsage = 2,
+    /// A list that lacks an account or a zone.
+    Partial = 3,
+    /// A time-out or a lost reply: a script should not just try again.
+    Unknown = 4,
+}
+
+impl From<&Fault> for Status {
+    fn from(fault: &Fault) -> Self {
+        if fault.cause == Cause::Invalid { Self::BadUsage } else { Self::Failed }
+    }
+}
+
+impl From<Status> for ExitCode {
+    fn from(status: Status) -> Self {
+        Self::from(status as u8)
+    }
+}
+
+struct Context<'a> {
+    settings: &'a Settings,
+    accounts: Accounts,
+    common: &'a Common,
+}
+
+pub async fn run(task: Task, common: &Common, settings: &Settings) -> Result<Status> {
+    let context = Context { settings, accounts: Accounts::open(settings)?, common };
+    let act = |action: String| |target| Verb::Act { action, target };
+    match task {
+        Task::List { kind, filter, sort, columns } => context.list(&kind, &filter, sort.as_deref(), &columns).await,
+        Task::Get(target) => context.get(&target).await,
+        Task::Create { kind, input, consent } => context.create(&kind, &input, &consent).await,
+        Task::Update { target, input, consent } => context.change(&target, Verb::Update, &input, &consent).await,
+        Task::Delete { target, input, consent } => {
+            context.change(&target, act("delete".into()), &input, &consent).await
+        }
+        Task::Run { action, target, input, consent } if context.writes(&target, &action)? => {
+            context.change(&target, act(action), &input, &consent).await
+        }
+        Task::Run { action, target, .. } => context.fetch(&target, &action).await,
+        Task::Wait { target, timeout } => context.wait(&target, timeout).await,
+        Task::Export { target, format } => context.export(&target, format).await,
+        Task::Jobs { id: None, .. } => context.jobs(),
+        Task::Jobs { id: Some(id), resume, undo, consent } => context.job(&id, resume, undo, &consent).await,
+    }
+}
+
+pub fn completions(shell: clap_complete::Shell) -> Result<Status> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "fleetdeck", &mut script);
+    print(script)
+}
+
+pub fn man_page() -> Result<Status> {
+    let mut page = Vec::new();
+    clap_mangen::Man::new(Arguments::command()).render(&mut page).map_err(Fault::invalid)?;
+    print(page)
+}

@@ -1,0 +1,228 @@
+//! One change to one resource, as it runs and as the history keeps it: intent and ids, never bodies or secrets.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::{Intent, Names, Proposal, Review, Tone, Verb, topic};
+use crate::model::args::Change;
+use crate::model::text::MASK;
+use crate::model::{Cell, Fault, Health, Locator, Origin, Plan, Resource, Result, Row, unbound};
+
+/// Of the files in the history. A later version reads every earlier one.
+pub const FORMAT: u32 = 1;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Job {
+    pub format: u32,
+    /// Sorts by time.
+    pub id: String,
+    /// Shared by the jobs of one confirmation.
+    pub batch: String,
+    /// The process that runs it.
+    pub owner: String,
+    pub started: Timestamp,
+    pub ended: Option<Timestamp>,
+    pub title: String,
+    pub intent: Intent,
+    /// The names of the ids in its changes.
+    pub names: Names,
+    pub restores: Vec<Change>,
+    /// What it has made.
+    pub made: Option<Locator>,
+    pub steps: Vec<(String, StepState)>,
+    pub outcome: Outcome,
+    /// How far the running step has come, or why the job ended as it did.
+    pub message: String,
+    /// What exists, and is billed, because of the steps done.
+    pub leaves: Vec<String>,
+    #[serde(skip)]
+    pub fault: Option<Fault>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Queued,
+    Running,
+    Done,
+    Failed,
+    /// A write may or may not have had its effect.
+    Unknown,
+    Cancelled,
+    /// Its process died.
+    Interrupted,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum StepState {
+    Waiting,
+    Running,
+    Done,
+    Skipped,
+    Failed,
+    Unknown,
+}
+
+impl Outcome {
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Queued | Self::Running)
+    }
+
+    pub fn word(self) -> &'static str {
+        ["queued", "running", "done", "failed", "unknown", "cancelled", "interrupted"][self as usize]
+    }
+
+    pub fn health(self) -> Health {
+        match self {
+            Self::Queued | Self::Running => Health::Busy,
+            Self::Done => Health::Ok,
+            Self::Failed => Health::Error,
+            Self::Unknown | Self::Interrupted => Health::Warning,
+            Self::Cancelled => Health::Off,
+        }
+    }
+}
+
+impl StepState {
+    pub fn word(self) -> &'static str {
+        ["not done", "running", "done", "skipped", "failed", "unknown"][self as usize]
+    }
+}
+
+impl Job {
+    pub fn queued(proposal: &Proposal, batch: &str, position: usize, owner: &str) -> Self {
+        let changes: Vec<_> = proposal.intent.changes.iter().map(|change| change.masked(proposal.fields)).collect();
+        let mentioned = serde_json::to_string(&changes).unwrap_or_default();
+        let names = proposal.names.iter().filter(|(id, name)| id != name && mentioned.contains(*id));
+        let mut job = Self {
+            format: FORMAT,
+            id: format!("{batch}-{position}"),
+            batch: batch.into(),
+            owner: owner.into(),
+            started: Timestamp::now(),
+            ended: None,
+            title: proposal.title(),
+            intent: Intent { changes, ..proposal.intent.clone() },
+            names: names.map(|(id, name)| (id.clone(), name.clone())).collect(),
+            restores: Vec::new(),
+            made: None,
+            steps: Vec::new(),
+            outcome: Outcome::Queued,
+            message: String::new(),
+            leaves: Vec::new(),
+            fault: None,
+        };
+        job.adopt(&proposal.plan);
+        job
+    }
+
+    pub(super) fn adopt(&mut self, plan: &Plan) {
+        self.steps = plan.steps.iter().map(|step| (unbound(&step.summary), StepState::Waiting)).collect();
+        self.restores.clone_from(&plan.restores);
+    }
+
+    /// Nothing that it did, or may have done, reached the cloud.
+    pub fn changed_nothing(&self) -> bool {
+        self.outcome != Outcome::Unknown
+            && self.steps.iter().all(|(_, state)| matches!(state, StepState::Waiting | StepState::Failed))
+    }
+
+    /// What it made, or else what it worked on.
+    pub fn subject(&self) -> Option<&Locator> {
+        self.made.as_ref().or(self.intent.target())
+    }
+
+    /// What is left of it, to be planned from the live state.
+    pub fn resumed(&self) -> Result<Intent> {
+        if self.outcome.is_open() || self.outcome == Outcome::Done {
+            return Err(Fault::invalid(format!("this job is {}, so nothing is left of it", self.outcome.word())));
+        }
+        let mut intent = self.replayable()?;
+        if let (Verb::Create, Some(made)) = (&intent.verb, &self.made) {
+            intent.verb = Verb::Update(made.clone());
+        }
+        let in_doubt = self.steps.iter().any(|(_, state)| *state == StepState::Unknown);
+        if intent.verb == Verb::Create && in_doubt {
+            return Err(Fault::invalid(
+                "it may have been created; look at the list, and create it anew if it is not there",
+            ));
+        }
+        if !matches!(intent.verb, Verb::Act { .. }) && !self.changed_nothing() {
+            intent.changes.extend(self.restores.iter().cloned());
+        }
+        Ok(intent)
+    }
+
+    /// The edit that puts back what this one changed.
+    pub fn undone(&self) -> Result<Intent> {
+        if !matches!(self.intent.verb, Verb::Update(_)) || self.made.is_some() {
+            return Err(Fault::invalid("only an edit that kept its resource can be undone"));
+        }
+        if self.outcome.is_open() || self.changed_nothing() {
+            return Err(Fault::invalid("this job has changed nothing, or is still running"));
+        }
+        let intent = self.replayable()?;
+        Ok(Intent { changes: intent.changes.iter().rev().filter_map(Change::reversed).collect(), ..intent })
+    }
+
+    fn replayable(&self) -> Result<Intent> {
+        let masked = |change: &Change| serde_json::to_string(&change.op).is_ok_and(|text| text.contains(MASK));
+        match self.intent.changes.iter().find(|change| masked(change)) {
+            Some(change) => Err(Fault::invalid(format!("{} is secret, so the history does not hold it", change.path))),
+            None => Ok(self.intent.clone()),
+        }
+    }
+
+    pub fn row(&self) -> Arc<Row> {
+        let past = self.steps.iter().filter(|(_, state)| matches!(state, StepState::Done | StepState::Skipped));
+        let running = self.steps.iter().find(|(_, state)| *state == StepState::Running).map(|(summary, _)| summary);
+        let changes = self.changes().0.into_iter().map(|(_, path, change)| format!("{path} {change}"));
+        let resource = Resource::new(&self.id, &self.title, self.outcome.word(), self.outcome.health())
+            .cell("progress", Cell::Progress { ready: past.count() as u32, wanted: self.steps.len() as u32 })
+            .cell("age", self.started)
+            .cell("changes", changes.collect::<Vec<_>>().join(", "))
+            .cell("result", running.filter(|_| self.message.is_empty()).unwrap_or(&self.message));
+        let origin = Origin { kind: &topic::JOB, account: self.intent.account.clone(), scope: String::new() };
+        Arc::new(Row::new(Arc::new(origin), resource))
+    }
+
+    fn changes(&self) -> Review {
+        let mut review = Review::default();
+        self.intent.fields().iter().for_each(|fields| review.changes(fields, &self.intent.changes, &self.names, false));
+        review
+    }
+
+    pub fn review(&self) -> Review {
+        let mut review = Review::default();
+        review.line(Tone::Plain, "outcome", self.outcome.word());
+        review.line(Tone::Plain, "account", &self.intent.account);
+        review.line(Tone::Plain, "started", self.started.strftime("%F %T UTC"));
+        self.subject().iter().for_each(|subject| review.line(Tone::Plain, "id", &subject.id));
+        review.gap();
+        let tone = if self.outcome.health() >= Health::Warning { Tone::Danger } else { Tone::Plain };
+        self.message.lines().for_each(|line| review.line(tone, "", line));
+        self.leftovers()
+            .for_each(|left| review.line(Tone::Warning, "", format!("$ Now exists, and is billed: {left}")));
+        review.gap();
+        review.0.extend(self.changes().0);
+        review.gap();
+        for (summary, state) in &self.steps {
+            let tone = match state {
+                StepState::Waiting | StepState::Skipped => Tone::Muted,
+                StepState::Running => Tone::Plain,
+                StepState::Done => Tone::Added,
+                StepState::Failed | StepState::Unknown => Tone::Danger,
+            };
+            review.line(tone, state.word(), summary);
+        }
+        review
+    }
+
+    /// What a job that did not reach its end has left behind.
+    pub fn leftovers(&self) -> impl Iterator<Item = &String> {
+        self.leaves.iter().filter(|_| !self.outcome.is_open() && self.outcome != Outcome::Done)
+    }
+}

@@ -1,0 +1,169 @@
+//! From what is wanted to a plan, always over a fresh read. The console and the command line both come here.
+
+use std::sync::Arc;
+
+use futures_util::{StreamExt, stream};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Names, Query, names};
+use crate::clouds::{AnyKind, Connection, Effect, Live, kind_named};
+use crate::model::args::{self, Change, Field, Path};
+use crate::model::{Cause, Fault, Locator, Plan, Problem, Result, Row, Severity};
+
+/// What someone wants. It is all that a job keeps, and all that planning again needs.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Intent {
+    pub kind: String,
+    pub account: String,
+    pub verb: Verb,
+    /// To the live Args; for a create or an action, to empty Args or options.
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verb {
+    Create,
+    Update(Locator),
+    Act { action: String, target: Locator },
+}
+
+impl Intent {
+    pub fn new(kind: &AnyKind, on: &Connection, verb: Verb, changes: Vec<Change>) -> Self {
+        Self { kind: kind.info.name.into(), account: on.account.name.clone(), verb, changes }
+    }
+
+    pub fn target(&self) -> Option<&Locator> {
+        match &self.verb {
+            Verb::Create => None,
+            Verb::Update(target) | Verb::Act { target, .. } => Some(target),
+        }
+    }
+
+    /// What describes its changes.
+    pub fn fields(&self) -> Result<&'static Field> {
+        let kind = kind_named(&self.kind)?;
+        match &self.verb {
+            Verb::Act { action, .. } => Ok(kind.action(action)?.options()),
+            _ => Ok(kind.fields()),
+        }
+    }
+}
+
+/// A plan with its target and its account, which nothing can change from here on.
+#[derive(Clone)]
+pub struct Proposal {
+    /// With ids for names, and each change holding the value that it was made over.
+    pub intent: Intent,
+    pub kind: &'static AnyKind,
+    pub fields: &'static Field,
+    pub on: Arc<Connection>,
+    /// The target, as it was read for this plan.
+    pub row: Option<Arc<Row>>,
+    pub wanted: Value,
+    pub diff: Vec<Change>,
+    pub names: Names,
+    pub plan: Plan,
+}
+
+pub async fn propose(on: Arc<Connection>, intent: Intent) -> Result<Proposal> {
+    draw_up(on, intent, true).await
+}
+
+/// Side by side, and in order.
+pub async fn propose_all(intents: Vec<(Arc<Connection>, Intent)>) -> Vec<Result<Proposal>> {
+    stream::iter(intents).map(|(on, intent)| propose(on, intent)).buffered(8).collect().await
+}
+
+impl Proposal {
+    /// The same wish over what is there now. Others' changes to other fields survive; one to the same field stops it.
+    pub async fn afresh(&self) -> Result<Self> {
+        let fresh = draw_up(self.on.clone(), self.intent.clone(), false).await?;
+        match fresh.plan.beyond(&self.plan) {
+            None => Ok(fresh),
+            Some(new) => Err(Fault::new(
+                Cause::Conflict,
+                format!("it changed meanwhile, and the plan would now say: {}", new.text),
+            )),
+        }
+    }
+}
+
+async fn draw_up(on: Arc<Connection>, mut intent: Intent, resolve_names: bool) -> Result<Proposal> {
+    let (kind, fields) = (kind_named(&intent.kind)?, intent.fields()?);
+    let live = match intent.target() {
+        Some(target) => Some(kind.read(&on, target, false).await?),
+        None => None,
+    };
+    let base = match (&intent.verb, &live) {
+        (Verb::Update(_), Some(live)) => live.snapshot.args.clone(),
+        _ => json!({}),
+    };
+    let mut names = Names::new();
+    if resolve_names {
+        names = names::resolve(kind, &on, fields, &base, &mut intent.changes).await?;
+    }
+    let mut wanted = args::apply(fields, &base, &intent.changes)?;
+    refuse(fields.missing(&wanted))?;
+
+    let (diff, mut plan) = match (&intent.verb, &live) {
+        (Verb::Act { action, .. }, Some(live)) => {
+            refuse(fields.problems(&wanted))?;
+            match kind.act(&on, live, action, wanted.clone()).await? {
+                Effect::Plan(plan) => (Vec::new(), *plan),
+                _ => return Err(Fault::invalid(format!("{action} changes nothing"))),
+            }
+        }
+        (_, Some(live)) => {
+            let (diff, steering) = settle_edit(kind, live, &mut wanted, &intent.changes)?;
+            intent.changes = diff.iter().cloned().chain(steering).collect();
+            let plan = if diff.is_empty() { Plan::default() } else { kind.update(&on, live, &wanted).await? };
+            (diff, plan)
+        }
+        (_, None) => {
+            refuse(fields.problems(&wanted))?;
+            let diff =
+                args::diff(fields, &fields.defaults(), &args::apply(fields, &fields.defaults(), &intent.changes)?);
+            let (settled, broken) = kind.settle(&wanted, None)?;
+            refuse(broken)?;
+            wanted = fields.tidy(&settled);
+            (diff, kind.create(&on, &wanted).await?)
+        }
+    };
+
+    let row = live.map(|live| live.snapshot.row);
+    let managed = on.account.managed.as_deref().map(Query::parse).transpose()?;
+    if row.as_ref().zip(managed).is_some_and(|(row, managed)| managed.matches(row)) && !plan.steps.is_empty() {
+        plan.says(Severity::Warning, "Code manages this resource. The next deployment may undo the change.");
+    }
+    Ok(Proposal { intent, kind, fields, on, row, wanted, diff, names, plan })
+}
+
+/// Gives what differs by meaning, and the client-side values that steer the plan. Only changed fields are judged.
+fn settle_edit(
+    kind: &AnyKind,
+    live: &Live,
+    wanted: &mut Value,
+    asked: &[Change],
+) -> Result<(Vec<Change>, Vec<Change>)> {
+    let (fields, base) = (kind.fields(), &live.snapshot.args);
+    let mut problems = fields.problems(wanted);
+    problems.retain(|problem| !args::holds(fields, base, &problem.path, problem.path.get(wanted)));
+    problems.retain(|problem| asked.iter().any(|change| problem.touches(&change.path)));
+    refuse(problems)?;
+
+    let (settled, mut problems) = kind.settle(wanted, Some(live))?;
+    *wanted = fields.tidy(&settled);
+    let (diff, steering) = (args::diff(fields, base, wanted), args::steering(fields, base, wanted));
+    let changed: Vec<&Path> = diff.iter().chain(&steering).map(|change| &change.path).collect();
+    problems.retain(|problem| changed.iter().any(|path| problem.touches(path)));
+    let fixed = diff.iter().filter(|change| fields.at(&change.path).is_some_and(|field| field.fixed));
+    problems.extend(fixed.map(|change| Problem::new(change.path.clone(), "cannot change after creation")));
+    refuse(problems)?;
+    Ok((diff, steering))
+}
+
+fn refuse(problems: Vec<Problem>) -> Result<()> {
+    if problems.is_empty() { Ok(()) } else { Err(problems.into()) }
+}

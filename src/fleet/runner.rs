@@ -1,0 +1,333 @@
+//! Carries out plans: one step at a time, never a write twice, and always saying what is known of the outcome.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::sync::{OwnedMutexGuard, watch};
+use tokio::time::{Instant, sleep};
+
+use super::{History, Job, Outcome, Proposal, StepState};
+use crate::clouds::Connection;
+use crate::model::text::span;
+use crate::model::{Bindings, Cause, Check, Fault, Locator, Plan, Source, Step, Verdict, Work, Write, unbound};
+
+/// How long a process that has lost its terminal goes on with the resource in hand.
+pub const HANG_UP_GRACE: Duration = Duration::from_secs(20 * 60);
+/// The pauses before each look for a write whose reply was lost.
+const LOOKS: [u64; 5] = [100, 400, 1_000, 1_500, 3_000];
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
+pub enum Halting {
+    #[default]
+    No,
+    /// Finish this resource, and start on no other.
+    AfterThis,
+    /// Stop at the next point where no machine is left off.
+    Soon,
+}
+
+#[derive(Clone, Default)]
+pub struct Halt(watch::Sender<Halting>);
+
+impl Halt {
+    pub fn ask(&self, halting: Halting) {
+        self.0.send_if_modified(|now| {
+            let stronger = halting > *now;
+            *now = if stronger { halting } else { *now };
+            stronger
+        });
+    }
+
+    async fn reaches(&self, halting: Halting) {
+        drop(self.0.subscribe().wait_for(|now| *now >= halting).await);
+    }
+}
+
+pub struct Runner {
+    pub history: History,
+    /// `--no-wait`.
+    pub skips_last_wait: bool,
+    locks: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
+}
+
+/// Why a job ends early.
+struct Stop(Outcome, Fault);
+
+impl From<Fault> for Stop {
+    fn from(fault: Fault) -> Self {
+        Self(Outcome::Failed, fault)
+    }
+}
+
+impl Stop {
+    fn cancelled(message: &str) -> Self {
+        Self(Outcome::Cancelled, Fault::new(Cause::Refused, message))
+    }
+}
+
+impl Runner {
+    pub fn new(history: History) -> Self {
+        Self { history, skips_last_wait: false, locks: Mutex::default() }
+    }
+
+    /// A name for the jobs of one confirmation.
+    pub fn batch() -> String {
+        format!("{}-{:04x}", Timestamp::now().strftime("%Y%m%d-%H%M%S%3f"), fastrand::u16(..))
+    }
+
+    /// Runs confirmed proposals one after another. A failure costs only its own job.
+    pub async fn run(
+        &self,
+        batch: &str,
+        confirmed: &[Proposal],
+        halt: &Halt,
+        report: impl Fn(&Job) + Sync,
+    ) -> Vec<Job> {
+        self.history.prune(confirmed.len());
+        let queue = |(position, proposal): (usize, &Proposal)| {
+            let job = Job::queued(proposal, batch, position + 1, &self.history.owner);
+            let mut run = Run { runner: self, job, halt, report: &report, bindings: Bindings::default() };
+            run.record();
+            run
+        };
+        let runs: Vec<_> = confirmed.iter().enumerate().map(queue).collect();
+        let mut jobs = Vec::new();
+        for (mut run, proposal) in runs.into_iter().zip(confirmed) {
+            let outcome = run.carry_out(proposal).await;
+            jobs.push(run.end(outcome));
+        }
+        jobs
+    }
+
+    /// In one order for all, so that two jobs never wait for each other.
+    async fn lock(&self, proposal: &Proposal) -> Vec<OwnedMutexGuard<()>> {
+        let target = proposal.intent.target().map(|target| &target.id);
+        let mut guards = Vec::new();
+        for name in BTreeSet::from_iter(proposal.plan.locks.iter().chain(target)) {
+            let lock =
+                self.locks.lock().unwrap_or_else(PoisonError::into_inner).entry(name.clone()).or_default().clone();
+            guards.push(lock.lock_owned().await);
+        }
+        guards
+    }
+}
+
+struct Run<'a> {
+    runner: &'a Runner,
+    job: Job,
+    halt: &'a Halt,
+    report: &'a (dyn Fn(&Job) + Sync),
+    bindings: Bindings,
+}
+
+impl Run<'_> {
+    async fn carry_out(&mut self, confirmed: &Proposal) -> Result<(), Stop> {
+        let mut locks = tokio::select! {
+            biased;
+            () = self.halt.reaches(Halting::AfterThis) => return Err(Stop::cancelled("it was not started")),
+            locks = self.runner.lock(confirmed) => locks,
+        };
+        if confirmed.on.account.read_only {
+            return Err(
+                Fault::new(Cause::ReadOnly, format!("account {} is read-only", confirmed.on.account.name)).into()
+            );
+        }
+        self.job.outcome = Outcome::Running;
+        (self.report)(&self.job);
+        let Proposal { plan, on, .. } = confirmed.afresh().await?;
+        self.job.adopt(&plan);
+
+        let mut index = 0;
+        while let Some(step) = plan.steps.get(index) {
+            if index + 1 == plan.steps.len() && matches!(step.work, Work::Wait { .. }) && !step.held {
+                if self.runner.skips_last_wait {
+                    self.mark(index, StepState::Skipped);
+                    break;
+                }
+                // Nothing more is written, so a correction need not wait for a pool to settle.
+                if plan.locks.is_empty() {
+                    locks.clear();
+                }
+            }
+            if !step.held && *self.halt.0.borrow() == Halting::Soon {
+                return Err(Stop::cancelled(&format!("cancelled before: {}", unbound(&step.summary))));
+            }
+            let performed = self.perform(index, step, &on).await;
+            self.note_made(&plan);
+            match performed {
+                Ok(skipped) => {
+                    (index + 1..=index + skipped).for_each(|later| self.mark(later, StepState::Skipped));
+                    index += 1 + skipped;
+                }
+                Err(stop) => return Err(self.recover(step, &on, stop).await),
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the number of steps to pass over.
+    async fn perform(&mut self, index: usize, step: &Step, on: &Connection) -> Result<usize, Stop> {
+        self.mark(index, StepState::Running);
+        let halt = self.halt;
+        // A cancel never cuts a write short, since its outcome would then be unknown.
+        let cancellable = !step.held && !matches!(step.work, Work::Send(_));
+        let outcome = tokio::select! {
+            outcome = self.work(&step.work, on) => outcome,
+            () = halt.reaches(Halting::Soon), if cancellable => {
+                Err(Stop::cancelled("cancelled; what was sent goes on at the cloud"))
+            }
+        };
+        self.job.steps[index].1 = match &outcome {
+            Ok(_) => StepState::Done,
+            Err(Stop(Outcome::Failed, _)) => StepState::Failed,
+            Err(_) => StepState::Unknown,
+        };
+        outcome.map_err(|Stop(outcome, fault)| Stop(outcome, fault.within(unbound(&step.summary))))
+    }
+
+    async fn work(&mut self, work: &Work, on: &Connection) -> Result<usize, Stop> {
+        match work {
+            Work::Send(write) => self.send(write, on).await?,
+            Work::Wait { check, limit } => self.wait(check, *limit).await?,
+            Work::Pause(length) => sleep(*length).await,
+            Work::Skip { check, steps } => match self.look(check).await? {
+                Verdict::Done(_) => return Ok(*steps),
+                Verdict::Pending(_) => {}
+                Verdict::Failed(why) => return Err(Fault::new(Cause::Refused, why).into()),
+            },
+        }
+        Ok(0)
+    }
+
+    async fn send(&mut self, write: &Write, on: &Connection) -> Result<(), Stop> {
+        let sent = on.api()?.send(write.request.filled(&self.bindings)).await.and_then(|reply| {
+            let body = reply.value();
+            let bind = |(name, source): &(String, Source)| {
+                let value = match source {
+                    Source::Body(pointer) => body.pointer(pointer).and_then(|value| value.as_str()),
+                    Source::Header(header) => reply.header(header),
+                };
+                let lacking = || Fault::new(Cause::Garbled, format!("the reply does not give {name}"));
+                Ok((name.clone(), value.ok_or_else(lacking)?.to_owned()))
+            };
+            write.binds.iter().map(bind).collect::<Result<_, Fault>>().map(Bindings)
+        });
+        let bindings = match sent {
+            Ok(bindings) => bindings,
+            Err(fault) if fault.cause == Cause::Gone && write.gone_is_done => Bindings::default(),
+            Err(fault) if fault.cause.may_have_arrived() => self.investigate(write, fault).await?,
+            Err(fault) => return Err(fault.into()),
+        };
+        self.bindings.0.extend(bindings.0);
+        self.job.leaves.extend(write.leaves.iter().map(|what| unbound(&self.bindings.fill(what))));
+        Ok(())
+    }
+
+    /// The reply was lost, so the write is looked for. It is never sent again.
+    async fn investigate(&mut self, write: &Write, lost: Fault) -> Result<Bindings, Stop> {
+        self.progress(format!("{lost}; looking whether it happened"));
+        let mut absent = false;
+        for (check, pause) in write.arrived.iter().flat_map(|check| LOOKS.map(|pause| (check, pause))) {
+            sleep(Duration::from_millis(pause)).await;
+            match self.look(check).await {
+                Ok(Verdict::Done(bindings)) => return Ok(bindings),
+                verdict => absent = matches!(verdict, Ok(Verdict::Pending(_))),
+            }
+        }
+        // After a time-out, the cloud may still be at work on it.
+        Err(match absent && lost.cause != Cause::TimedOut {
+            true => Stop(Outcome::Failed, Fault::new(lost.cause, format!("not done: {lost}"))),
+            false => {
+                let made = write.leaves.iter().map(|what| format!("; {} may exist", unbound(what))).collect::<String>();
+                Stop(Outcome::Unknown, Fault::new(lost.cause, format!("unknown whether it happened: {lost}{made}")))
+            }
+        })
+    }
+
+    async fn wait(&mut self, check: &Check, limit: Duration) -> Result<(), Stop> {
+        let (deadline, mut pause) = (Instant::now() + limit, Duration::from_millis(100));
+        loop {
+            match self.look(check).await {
+                Ok(Verdict::Done(bindings)) => {
+                    self.bindings.0.extend(bindings.0);
+                    return Ok(());
+                }
+                Ok(Verdict::Failed(why)) => return Err(Fault::new(Cause::Refused, why).into()),
+                Ok(Verdict::Pending(progress)) => self.progress(progress),
+                Err(fault) if fault.cause.passes() => self.progress(format!("{fault}; trying again")),
+                Err(fault) => return Err(Stop(Outcome::Unknown, fault.within("cannot see how it goes on"))),
+            }
+            if Instant::now() >= deadline {
+                let message = format!("not there after {}: {}", span(limit.as_secs() as i64), self.job.message);
+                return Err(Stop(Outcome::Unknown, Fault::new(Cause::TimedOut, message)));
+            }
+            sleep(pause).await;
+            pause = pause.mul_f32(1.5).min(Duration::from_secs(2));
+        }
+    }
+
+    async fn look(&self, check: &Check) -> Result<Verdict, Fault> {
+        check.0(self.bindings.clone()).await
+    }
+
+    async fn recover(&mut self, failed: &Step, on: &Connection, Stop(outcome, mut fault): Stop) -> Stop {
+        let mut steps = failed.recovery.iter();
+        while let Some(step) = steps.next() {
+            self.job.steps.push((format!("recover: {}", unbound(&step.summary)), StepState::Waiting));
+            match self.perform(self.job.steps.len() - 1, &Step { held: true, ..step.clone() }, on).await {
+                Ok(skipped) => steps.by_ref().take(skipped).for_each(drop),
+                Err(Stop(_, second)) => {
+                    fault.message += &format!("\nThe recovery failed too: {second}");
+                    break;
+                }
+            }
+        }
+        Stop(outcome, fault)
+    }
+
+    fn note_made(&mut self, plan: &Plan) {
+        let made = plan.creates.iter().map(|at| Locator { id: self.bindings.fill(&at.id), ..at.clone() });
+        let wrote = plan
+            .steps
+            .iter()
+            .zip(&self.job.steps)
+            .any(|(step, (_, state))| step.request().is_some() && *state == StepState::Done);
+        self.job.made = made.into_iter().find(|at| wrote && unbound(&at.id) == at.id);
+    }
+
+    fn progress(&mut self, message: String) {
+        if self.job.message != message {
+            self.job.message = message;
+            (self.report)(&self.job);
+        }
+    }
+
+    fn mark(&mut self, index: usize, state: StepState) {
+        self.job.steps[index].1 = state;
+        self.job.message.clear();
+        self.record();
+    }
+
+    /// A full disk does not stop a job halfway.
+    fn record(&mut self) {
+        drop(self.runner.history.save(&self.job));
+        (self.report)(&self.job);
+    }
+
+    fn end(mut self, outcome: Result<(), Stop>) -> Job {
+        (self.job.outcome, self.job.fault) = match outcome {
+            Ok(()) => (Outcome::Done, None),
+            Err(Stop(outcome, fault)) => (outcome, Some(fault)),
+        };
+        self.job.message = self.job.fault.iter().map(ToString::to_string).collect();
+        self.job.ended = Some(Timestamp::now());
+        if let Err(error) = self.runner.history.save(&self.job) {
+            self.job.message = format!("{}\nIt is not in the history: {error}", self.job.message).trim_start().into();
+        }
+        log::info!("{}: {}", self.job.title, self.job.outcome.word());
+        (self.report)(&self.job);
+        self.job
+    }
+}

@@ -1,0 +1,15 @@
+//! The real binary against the simulator, on loopback and with an empty home.
+
+mod support;
+
+mod command_line;
+
+// scaleway
+
+// upcloud
+
+// yandex
+
+// openstack
+
+// vultr

@@ -1,0 +1,3 @@
+mod lab;
+
+pub use lab::{Lab, Ran};
