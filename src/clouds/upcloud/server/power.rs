@@ -3,6 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use futures_util::TryFutureExt;
+
 use super::{Server, Servers};
 use crate::clouds::prelude::*;
 use crate::clouds::upcloud::UpCloud;
@@ -47,7 +49,9 @@ impl Power<'_> {
     /// A shutdown, which turns into a power-off after `grace_seconds`.
     pub fn stop(&self, grace_seconds: u32) -> Vec<Step> {
         let body = json!({"stop_server": {"stop_type": "soft", "timeout": grace_seconds.to_string()}});
-        let stop = self.write("stop", self.call("stop", body)).seen_by(self.until(|server| !server.is_started()));
+        // A second stop does no harm, and one that is lost could take the server down when no one is left to start it.
+        let stop = self.write("stop", self.call("stop", body).idempotent());
+        let stop = stop.seen_by(or_unknown(self.until(|server| !server.is_started())));
         let limit = CHANGES_WITHIN + Duration::from_secs(grace_seconds.into());
         vec![stop.into(), Step::wait("wait until it is stopped", limit, self.until(Server::is_stopped))]
     }
@@ -62,7 +66,8 @@ impl Power<'_> {
         });
         let restart = self.write("restart", self.call("restart", json!({"restart_server": body})));
         let limit = minutes(1) + Duration::from_secs(GRACE_SECONDS.into());
-        [restart.awaited("wait until it goes down", limit, went_down), vec![self.wait_until_started()]].concat()
+        let restart = restart.seen_by(or_unknown(went_down.clone()));
+        vec![restart.into(), Step::wait("wait until it goes down", limit, went_down), self.wait_until_started()]
     }
 
     /// A stop and then `steps`. If one of them fails, the server is started again.
@@ -72,6 +77,16 @@ impl Power<'_> {
         recovery.unless("check whether it runs", self.until(Server::is_started), self.start(None));
         Step::together([self.stop(grace_seconds), steps].concat(), &recovery.steps)
     }
+}
+
+/// A server that is shutting down is still `started`, so not seeing a call's effect does not show that it was lost.
+fn or_unknown(check: Check) -> Check {
+    Check(Arc::new(move |bindings| {
+        Box::pin(check.0(bindings).map_ok(|verdict| match verdict {
+            Verdict::Pending(state) => Verdict::Failed(state),
+            verdict => verdict,
+        }))
+    }))
 }
 
 pub fn forced_after(grace_seconds: u32) -> String {
