@@ -150,8 +150,9 @@ impl Job {
                 "it may have been created; look at the list, and create it anew if it is not there",
             ));
         }
-        if !matches!(intent.verb, Verb::Act { .. }) && !self.changed_nothing() {
-            intent.changes.extend(self.restores.iter().cloned());
+        if !self.changed_nothing() {
+            let fields = intent.fields()?;
+            intent.changes.extend(self.restores.iter().filter(|change| fields.at(&change.path).is_some()).cloned());
         }
         Ok(intent)
     }
