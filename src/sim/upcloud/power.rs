@@ -1,6 +1,6 @@
 //! Starting, stopping and restarting. A host is chosen only by a start from the stopped state.
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -13,6 +13,8 @@ use crate::sim::{Reply, Request, World};
 const START_SECONDS: f64 = 4.0;
 const STOP_SECONDS: f64 = 4.0;
 const RESTART_SECONDS: f64 = 7.0;
+/// A restart leaves no trace, so at any speed it lasts long enough for a client to see it.
+const SHORTEST_RESTART: SignedDuration = SignedDuration::from_millis(1_500);
 /// How long a server still shows as started after it was told to go down.
 const REACTION_SECONDS: f64 = 1.0;
 
@@ -92,17 +94,17 @@ impl Server {
 
     pub fn stop(&mut self, shutdown: Shutdown, world: &World) -> Result<(), Reply> {
         shutdown.check(&[])?;
-        self.go_down(State::Stopped, STOP_SECONDS, world)
+        self.go_down(State::Stopped, world.after(STOP_SECONDS), world)
     }
 
     pub fn restart(&mut self, shutdown: Shutdown, world: &World) -> Result<(), Reply> {
         shutdown.check(&["destroy", "ignore"])?;
-        self.go_down(State::Started, RESTART_SECONDS, world)
+        self.go_down(State::Started, world.after(RESTART_SECONDS).max(world.now() + SHORTEST_RESTART), world)
     }
 
-    fn go_down(&mut self, end: State, seconds: f64, world: &World) -> Result<(), Reply> {
+    fn go_down(&mut self, end: State, done: Timestamp, world: &World) -> Result<(), Reply> {
         self.require(State::Started)?;
-        self.upcoming.extend([(world.after(REACTION_SECONDS), State::Maintenance), (world.after(seconds), end)]);
+        self.upcoming.extend([(world.after(REACTION_SECONDS), State::Maintenance), (done, end)]);
         Ok(())
     }
 }
