@@ -1,7 +1,7 @@
 //! A pool's labels and taints. A PATCH cannot remove one and no call changes one, so each has calls of its own.
 
 use super::args::{NodePoolArgs, Taint};
-use super::{LivePool, NodePools, pools_path};
+use super::{LivePool, NodePools, SETTLES_WITHIN, pools_path};
 use crate::clouds::prelude::*;
 use crate::clouds::vultr::Vultr;
 
@@ -56,18 +56,47 @@ pub fn remove(api: &Api<Vultr>, plan: &mut Plan, at: &Locator, live: &LivePool, 
 }
 
 pub fn add(api: &Api<Vultr>, plan: &mut Plan, at: &Locator, base: &NodePoolArgs, wanted: &NodePoolArgs) {
+    plan.steps.extend(additions(api, at, base, wanted).into_iter().map(|(write, _)| write.into()));
+}
+
+/// Labels in a create call are reported to be ignored at times. They are then added once the pool is active.
+pub fn add_if_ignored(api: &Api<Vultr>, plan: &mut Plan, at: &Locator, wanted: &NodePoolArgs) {
+    let additions = additions(api, at, &NodePoolArgs::default(), wanted);
+    if additions.is_empty() {
+        return;
+    }
+    let active =
+        api.until::<NodePools>(at, |live| Verdict::done_if(live.pool.status != "pending", live.pool.headline()));
+    let mut mending = Plan::of(vec![Step::wait("wait until the pool is active", SETTLES_WITHIN, active)]);
+    for (write, mark) in &additions {
+        let present = until_marked(api, at, mark.clone(), true);
+        mending.unless(format!("look for {}", mark.key), present, vec![write.clone().into()]);
+    }
+    let complete = api.until::<NodePools>(at, move |live| {
+        Verdict::done_if(additions.iter().all(|(_, mark)| is_marked(live, mark)), "")
+    });
+    plan.unless("check its labels and taints, and only if one is missing:", complete, mending.steps);
+}
+
+fn additions(api: &Api<Vultr>, at: &Locator, base: &NodePoolArgs, wanted: &NodePoolArgs) -> Vec<(Write, Taint)> {
     let labels = wanted.labels.iter().filter(|(key, value)| base.labels.get(*key) != Some(value));
     let labels =
         labels.map(|(key, value)| ("label", json!({"key": key, "value": value}), Mark::label(key, value).taint()));
     let taints = wanted.taints.iter().filter(|taint| !base.taints.contains(taint));
-    for (noun, body, mark) in labels.chain(taints.map(|taint| ("taint", json!(taint), taint.clone()))) {
+    let addition = |(noun, body, mark): (&str, Value, Taint)| {
         let request = api.v2.post(&pools_path(&at.parent)).join(&[&at.id, &format!("{noun}s")]).json(body);
-        plan.step(Write::new(format!("add {noun} {}", mark.key), request).seen_by(until_marked(api, at, mark, true)));
-    }
+        (
+            Write::new(format!("add {noun} {}", mark.key), request).seen_by(until_marked(api, at, mark.clone(), true)),
+            mark,
+        )
+    };
+    labels.chain(taints.map(|taint| ("taint", json!(taint), taint.clone()))).map(addition).collect()
+}
+
+fn is_marked(live: &LivePool, mark: &Taint) -> bool {
+    live.labels.iter().chain(&live.taints).any(|known| known.taint() == *mark)
 }
 
 fn until_marked(api: &Api<Vultr>, at: &Locator, mark: Taint, expected: bool) -> Check {
-    api.until::<NodePools>(at, move |live| {
-        Verdict::done_if(live.labels.iter().chain(&live.taints).any(|known| known.taint() == mark) == expected, "")
-    })
+    api.until::<NodePools>(at, move |live| Verdict::done_if(is_marked(live, &mark) == expected, ""))
 }

@@ -38,6 +38,13 @@ pub fn create(api: &Api<Vultr>, cluster: &Cluster, catalog: &Catalog, args: &Nod
     if !args.tag.is_empty() {
         body["tag"] = json!(args.tag);
     }
+    if !args.labels.is_empty() {
+        body["labels"] = json!(args.labels);
+    }
+    // Here, so that no node joins the cluster without them.
+    if !args.taints.is_empty() {
+        body["taints"] = json!(args.taints);
+    }
     if args.auto_scaler {
         turn_on_autoscaler(&mut body, args);
     }
@@ -56,8 +63,7 @@ pub fn create(api: &Api<Vultr>, cluster: &Cluster, catalog: &Catalog, args: &Nod
             .seen_by(exists)
             .leaves(format!("node pool {label} with {}", count(*node_quantity, "node"))),
     );
-    // Labels and taints in the create call are reported to be ignored, so each is added by its own.
-    marks::add(api, &mut plan, &at, &NodePoolArgs::default(), args);
+    marks::add_if_ignored(api, &mut plan, &at, args);
     wait_until_settled(api, &mut plan, &at, *node_quantity);
     plan.cost = Some(Cost::added(catalog.price(&args.plan, *node_quantity), COST_NOTE));
     plan.creates = Some(at);
