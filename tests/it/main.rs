@@ -6,10 +6,10 @@ mod command_line;
 
 // scaleway
 
-// upcloud
+mod upcloud;
 
 // yandex
 
 // openstack
 
-// vultr
+mod vultr;
