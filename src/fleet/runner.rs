@@ -10,6 +10,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{History, Job, Outcome, Proposal, StepState};
 use crate::clouds::Connection;
+use crate::http::Reply;
 use crate::model::text::span;
 use crate::model::{Bindings, Cause, Check, Fault, Locator, Plan, Source, Step, Verdict, Work, Write, unbound};
 
@@ -17,6 +18,8 @@ use crate::model::{Bindings, Cause, Check, Fault, Locator, Plan, Source, Step, V
 pub const HANG_UP_GRACE: Duration = Duration::from_secs(20 * 60);
 /// The pauses before each look for a write whose reply was lost.
 const LOOKS: [u64; 5] = [100, 400, 1_000, 1_500, 3_000];
+/// How long a write that is crowded out is tried.
+const QUEUES_FOR: Duration = Duration::from_secs(5 * 60);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
 pub enum Halting {
@@ -202,7 +205,7 @@ impl Run<'_> {
     }
 
     async fn send(&mut self, write: &Write, on: &Connection) -> Result<(), Stop> {
-        let sent = on.api()?.send(write.request.filled(&self.bindings)).await.and_then(|reply| {
+        let sent = self.send_in_turn(write, on).await.and_then(|reply| {
             let body = reply.value();
             let bind = |(name, source): &(String, Source)| {
                 let value = match source {
@@ -223,6 +226,22 @@ impl Run<'_> {
         self.bindings.0.extend(bindings.0);
         self.job.leaves.extend(write.leaves.iter().map(|what| unbound(&self.bindings.fill(what))));
         Ok(())
+    }
+
+    /// A write that was refused was not carried out, so it can be sent again.
+    async fn send_in_turn(&mut self, write: &Write, on: &Connection) -> Result<Reply, Fault> {
+        let deadline = Instant::now() + QUEUES_FOR;
+        loop {
+            let sent = on.api()?.send(write.request.filled(&self.bindings)).await;
+            let refusal = sent.as_ref().err().filter(|fault| fault.cause == Cause::Refused);
+            let crowded =
+                refusal.is_some_and(|fault| write.crowded_out.iter().any(|words| fault.message.contains(words)));
+            if !crowded || Instant::now() >= deadline || *self.halt.0.borrow() == Halting::Soon {
+                return sent;
+            }
+            self.progress("waiting for its turn".into());
+            sleep(Duration::from_millis(fastrand::u64(1_000..2_000))).await;
+        }
     }
 
     /// The reply was lost, so the write is looked for. It is never sent again.

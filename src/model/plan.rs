@@ -174,6 +174,8 @@ pub struct Write {
     pub leaves: Option<String>,
     /// A target that is gone already counts as success.
     pub gone_is_done: bool,
+    /// Words of the refusals that mean that someone else's work is in the way. It is then sent again, for a while.
+    pub crowded_out: &'static [&'static str],
 }
 
 #[derive(Clone)]
@@ -186,7 +188,15 @@ pub enum Source {
 impl Write {
     pub fn new(summary: impl ToString, request: Request) -> Self {
         let gone_is_done = request.method == "DELETE";
-        Self { summary: summary.to_string(), request, binds: Vec::new(), arrived: None, leaves: None, gone_is_done }
+        Self {
+            summary: summary.to_string(),
+            request,
+            binds: Vec::new(),
+            arrived: None,
+            leaves: None,
+            gone_is_done,
+            crowded_out: &[],
+        }
     }
 
     /// Later steps get the value as [`bound(name)`](super::bound).
@@ -202,6 +212,10 @@ impl Write {
     /// The write, and a wait for the `check` that also tells that it happened.
     pub fn awaited(self, summary: impl ToString, limit: Duration, check: Check) -> Vec<Step> {
         vec![self.seen_by(check.clone()).into(), Step::wait(summary, limit, check)]
+    }
+
+    pub fn crowded_out(self, words: &'static [&'static str]) -> Self {
+        Self { crowded_out: words, ..self }
     }
 
     pub fn leaves(self, what: impl ToString) -> Self {
