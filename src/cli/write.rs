@@ -87,7 +87,10 @@ impl Context<'_> {
         let (format, reveal) = (self.common.output, self.common.show_secrets);
         let heading = format!("{} · {}", proposal.title(), proposal.place());
         let plan = match proposal.plan.steps.is_empty() {
-            true => format!("{}: nothing to do\n", printable(&heading)),
+            true => {
+                let reasons = proposal.plan.consequences.iter().map(|said| format!("{}\n", printable(&said.text)));
+                format!("{}: nothing to do\n{}", printable(&heading), String::from_iter(reasons))
+            }
             false => format!("{}\n{}", printable(&heading), output::review(&proposal.review(reveal))),
         };
         if consent.dry_run || proposal.plan.steps.is_empty() {
