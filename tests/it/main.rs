@@ -10,6 +10,6 @@ mod upcloud;
 
 // yandex
 
-// openstack
+mod openstack;
 
 mod vultr;

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from lab import lab as lab
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("FLEETDECK_BINARY", ROOT / "target/debug/fleetdeck"))

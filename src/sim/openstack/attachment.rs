@@ -202,16 +202,16 @@ impl Region {
         Err(fault(400, refusal))
     }
 
-    /// Keeps the letters of a wish, under the hypervisor's own prefix.
+    /// As on KVM, the first free name whatever the wish. A wish for one that is taken is refused, as recorded.
     fn choose_device(&self, server: &str, wish: Option<&str>) -> Result<String, Reply> {
         let is_free = |device: &String| {
             device != ROOT_DEVICE && self.attachments_of(server).all(|attachment| attachment.device != *device)
         };
         match wish.and_then(|wish| DEVICE.captures(wish)) {
-            Some(parts) => Some(format!("/dev/vd{}", &parts[2]))
-                .filter(is_free)
-                .ok_or_else(|| fault(409, format!("The supplied device path ({}) is in use.", &parts[0]))),
-            None => ('a'..='z').map(|letter| format!("/dev/vd{letter}")).find(is_free).ok_or_else(|| {
+            Some(parts) if !is_free(&format!("/dev/vd{}", &parts[2])) => {
+                Err(fault(409, format!("The supplied device path ({}) is in use.", &parts[0])))
+            }
+            _ => ('a'..='z').map(|letter| format!("/dev/vd{letter}")).find(is_free).ok_or_else(|| {
                 fault(
                     403,
                     "The maximum allowed number of disk devices (26) to attach to a single instance has been exceeded.",

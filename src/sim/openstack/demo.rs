@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use super::ZED;
 use super::attachment::{Attachment, ROOT_DEVICE};
 use super::history::Action;
 use super::power::State;
@@ -45,13 +46,13 @@ pub fn region_one(world: &mut World) -> Region {
         broken,
     ];
     let servers = [legacy, primary, replica].into_iter().chain(apps).collect();
-    Region { name: "RegionOne", project_in_compute_url: false, servers, volumes }
+    Region { name: "RegionOne", release: ZED, project_in_compute_url: false, servers, volumes }
 }
 
 pub fn region_two(world: &mut World) -> Region {
     let standby = server("dr-1", LARGE, 200, world);
     let volumes = vec![attached("dr-data", 500, &standby, "/dev/vdb", world)];
-    Region { name: "RegionTwo", project_in_compute_url: true, servers: vec![standby], volumes }
+    Region { name: "RegionTwo", release: ZED, project_in_compute_url: true, servers: vec![standby], volumes }
 }
 
 fn server(name: &str, flavor: Flavor, age_days: i64, world: &mut World) -> Server {

@@ -45,13 +45,18 @@ impl Keystone {
         Self { secret: world.hex(24), catalog: catalog(regions, world), tokens: HashMap::new() }
     }
 
+    pub fn publish(&mut self, regions: &[Region], world: &mut World) {
+        self.catalog = catalog(regions, world);
+    }
+
     pub fn forget_expired_tokens(&mut self, world: &World) {
         self.tokens.retain(|_, token| token.expires > world.now());
     }
 
-    /// Lets through a request whose token is good for the project.
+    /// Lets through a request whose token is good for the project, or a test's, which bears the password.
     pub fn admit(&self, request: &Request, world: &World) -> Result<(), Reply> {
-        if self.token(request, world)?.scoped { Ok(()) } else { Err(unauthorized(world)) }
+        let from_a_test = request.header("authorization") == Some(&format!("Bearer {}", self.secret));
+        if from_a_test || self.token(request, world)?.scoped { Ok(()) } else { Err(unauthorized(world)) }
     }
 
     pub fn route(&mut self, request: &Request, path: &[&str], world: &mut World) -> Answer {
@@ -184,7 +189,8 @@ fn catalog(regions: &[Region], world: &mut World) -> Value {
         ("compute", "nova", Some(Service::Nova)),
     ];
     let entries = services.map(|(kind, name, service)| {
-        let places = regions.iter().flat_map(|region| [(region, "internal"), (region, "public")]);
+        let offered = |region: &&Region| service != Some(Service::Cinder) || region.release.cinder.is_some();
+        let places = regions.iter().filter(offered).flat_map(|region| [(region, "internal"), (region, "public")]);
         let endpoints = places.map(|(region, interface)| {
             let url = service.map_or(url(world), |service| service.url(region, world));
             json!({"id": world.hex(32), "interface": interface, "region_id": region.name, "url": url, "region": region.name})

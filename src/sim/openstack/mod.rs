@@ -1,7 +1,7 @@
 //! OpenStack as of Zed: Keystone, and a Nova and a Cinder in each of two regions, all on one port.
 //!
 //! The metadata `sim_fail=STEP,...` makes a step fail after it was accepted: `attach` or `detach` on a server,
-//! `create` on a volume.
+//! `create` on a volume. `PUT /_sim/release` makes the cloud an older or a smaller one.
 
 mod attachment;
 mod call;
@@ -20,14 +20,35 @@ mod wire;
 
 use keystone::Keystone;
 use region::Region;
+use serde::Deserialize;
 use service::Service;
-use wire::no_route;
+use wire::{Answer, fault, no_route};
 
 use super::{Account, Cloud, Options, Reply, Request, World};
 
 pub struct OpenStack {
     keystone: Keystone,
     regions: [Region; 2],
+}
+
+/// The minor of each service's newest microversion.
+#[derive(Clone, Copy, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Release {
+    nova: u32,
+    /// Absent: the catalog has no Cinder.
+    cinder: Option<u32>,
+}
+
+const ZED: Release = Release { nova: 93, cinder: Some(70) };
+
+impl OpenStack {
+    fn install(&mut self, request: &Request, world: &mut World) -> Answer {
+        let release = request.json().map_err(|cause| fault(400, cause))?;
+        self.regions.iter_mut().for_each(|region| region.release = release);
+        self.keystone.publish(&self.regions, world);
+        Ok(Reply::empty(204))
+    }
 }
 
 impl Cloud for OpenStack {
@@ -59,6 +80,7 @@ impl Cloud for OpenStack {
     fn answer(&mut self, request: &Request, world: &mut World) -> Reply {
         let request_id = wire::request_id(world);
         let reply = match request.path().as_slice() {
+            ["_sim", "release"] if request.method == "PUT" => self.install(request, world),
             ["identity", path @ ..] => self.keystone.route(request, path, world),
             [region, service, path @ ..] => {
                 match self.regions.iter_mut().find(|known| known.name == *region).zip(Service::named(service)) {

@@ -1,5 +1,6 @@
 //! What one region holds, and how time passes in it.
 
+use super::Release;
 use super::attachment::Attachment;
 use super::paging::Listed;
 use super::power::State;
@@ -10,6 +11,7 @@ use crate::sim::{Reply, World};
 
 pub struct Region {
     pub name: &'static str,
+    pub(super) release: Release,
     /// As older clouds have it.
     pub project_in_compute_url: bool,
     /// Oldest first. Deleted ones stay, for `changes-since`.

@@ -37,10 +37,10 @@ impl Service {
         }
     }
 
-    fn versions(self) -> [Version; 2] {
+    fn versions(self, region: &Region) -> [Version; 2] {
         match self {
-            Self::Nova => [(2, 1), (2, 93)],
-            Self::Cinder => [(3, 0), (3, 70)],
+            Self::Nova => [(2, 1), (2, region.release.nova)],
+            Self::Cinder => [(3, 0), (3, region.release.cinder.unwrap_or_default())],
         }
     }
 
@@ -67,15 +67,15 @@ impl Service {
     ) -> Answer {
         let root = self.root(region, world);
         let path = match path {
-            [] if self == Self::Cinder => return Ok(self.echo(self.versions()[0], self.discovery(&root))),
-            [] => return Ok(self.discovery(&root)),
+            [] if self == Self::Cinder => return Ok(self.echo(self.versions(region)[0], self.discovery(&root, region))),
+            [] => return Ok(self.discovery(&root, region)),
             [prefix, path @ ..] if *prefix == self.prefix() => path,
             _ => return Err(no_route()),
         };
         if self == Self::Cinder || !path.is_empty() {
             keystone.admit(request, world)?;
         }
-        let version = self.wanted_version(request)?;
+        let version = self.wanted_version(request, region)?;
         let call = Call {
             request,
             id,
@@ -85,21 +85,21 @@ impl Service {
             bookmark_url: root.clone() + &self.project_suffix(region),
         };
         let in_project = path.strip_prefix(&[PROJECT.id]).unwrap_or(path);
-        let answer = self.check_version(version).and_then(|()| match (self, path) {
-            (Self::Nova, []) => Ok(Reply::json(200, json!({"version": self.document(&root)}))),
-            (Self::Cinder, []) => Ok(Reply { status: 200, ..self.discovery(&root) }),
+        let answer = self.check_version(version, region).and_then(|()| match (self, path) {
+            (Self::Nova, []) => Ok(Reply::json(200, json!({"version": self.document(&root, region)}))),
+            (Self::Cinder, []) => Ok(Reply { status: 200, ..self.discovery(&root, region) }),
             (Self::Nova, _) => region.route_nova(&call, in_project, world),
             (Self::Cinder, _) => region.route_cinder(&call, in_project, world),
         });
         Ok(self.echo(version, answer.unwrap_or_else(|refusal| refusal)))
     }
 
-    fn wanted_version(self, request: &Request) -> Result<Version, Reply> {
+    fn wanted_version(self, request: &Request, region: &Region) -> Result<Version, Reply> {
         let named = request
             .header("openstack-api-version")
             .and_then(|header| header.split(',').find_map(|entry| entry.trim().strip_prefix(self.word())));
         let legacy = request.header("x-openstack-nova-api-version").filter(|_| self == Self::Nova);
-        let [lowest, highest] = self.versions();
+        let [lowest, highest] = self.versions(region);
         match named.or(legacy).map(str::trim) {
             None => Ok(lowest),
             Some("latest") => Ok(highest),
@@ -114,8 +114,8 @@ impl Service {
         }
     }
 
-    fn check_version(self, version: Version) -> Result<(), Reply> {
-        let [lowest, highest] = self.versions();
+    fn check_version(self, version: Version, region: &Region) -> Result<(), Reply> {
+        let [lowest, highest] = self.versions(region);
         if (lowest..=highest).contains(&version) {
             return Ok(());
         }
@@ -129,8 +129,8 @@ impl Service {
         if self == Self::Nova { reply.header("x-openstack-nova-api-version", dotted(version)) } else { reply }
     }
 
-    fn discovery(self, root: &str) -> Reply {
-        let mut current = self.document(root);
+    fn discovery(self, root: &str, region: &Region) -> Reply {
+        let mut current = self.document(root, region);
         if self == Self::Cinder {
             return Reply::json(300, json!({"versions": [current]}));
         }
@@ -147,8 +147,8 @@ impl Service {
         Reply::json(200, json!({"versions": [legacy, current]}))
     }
 
-    fn document(self, root: &str) -> Value {
-        let [lowest, highest] = self.versions().map(dotted);
+    fn document(self, root: &str, region: &Region) -> Value {
+        let [lowest, highest] = self.versions(region).map(dotted);
         let media_type = format!("application/vnd.openstack.{}+json;version={}", self.word(), &self.prefix()[1..]);
         json!({
             "id": format!("v{lowest}"),

@@ -155,8 +155,11 @@ impl Kind for Attachments {
             listing.get(&row.id).filter(|_| volumes.is_err()).cloned().unwrap_or(row)
         });
         listing.extend(Vec::from_iter(rows));
-        if let Err(fault) = volumes {
-            listing.lacks(fault.within("the volumes' names and states"));
+        match volumes.map_err(|fault| fault.within("the volumes' names and states")) {
+            // Any of these rows could have the wanted name.
+            Err(fault) if listing.wanted.is_some() => return Err(fault),
+            Err(fault) => listing.lacks(fault),
+            Ok(_) => {}
         }
         Ok(())
     }

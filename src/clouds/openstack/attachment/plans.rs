@@ -18,7 +18,7 @@ const TAKES_DISKS: &[&str] = &["ACTIVE", "SHUTOFF", "PAUSED", "SHELVED", "SHELVE
 
 pub async fn create(api: &Api<OpenStack>, args: &AttachmentArgs) -> Result<Plan> {
     let to = destination(api, args, None).await?;
-    let mut plan = Plan { steps: Vec::from_iter(to.take_turn()), ..Plan::default() };
+    let mut plan = Plan::of(Vec::from_iter(to.take_turn()));
     plan.steps.extend(to.attach(options(args)));
     announce_attach(&mut plan, &to, args);
     Ok(plan)
@@ -26,7 +26,7 @@ pub async fn create(api: &Api<OpenStack>, args: &AttachmentArgs) -> Result<Plan>
 
 pub async fn delete(api: Api<OpenStack>, live: LiveAttachment, _: NoArgs) -> Result<Plan> {
     let from = origin(&api, &live).await?;
-    let mut plan = Plan { steps: Vec::from_iter(from.take_turn()), ..Plan::default() };
+    let mut plan = Plan::of(Vec::from_iter(from.take_turn()));
     plan.steps.extend(from.detach().await);
     announce_detach(&mut plan, &from);
     plan.says(Severity::Billed, format!("Volume {} stays, with its data.", from.volume_name()));
@@ -69,7 +69,7 @@ pub async fn update(
     recovery.unless("see whether the server has a disk", either, from.attach(before));
 
     let turns = from.take_turn().into_iter().chain(to.take_turn().filter(|_| wanted.volume_id != base.volume_id));
-    let mut plan = Plan { steps: turns.collect(), ..Plan::default() };
+    let mut plan = Plan::of(turns.collect());
     plan.steps.extend(Step::together([from.detach().await, to.attach(after)].concat(), &recovery.steps));
     announce_detach(&mut plan, &from);
     announce_attach(&mut plan, &to, wanted);
@@ -186,6 +186,8 @@ fn check_destination(to: &Move, args: &AttachmentArgs, freed_from: Option<&Strin
     let objection = server.objection(TAKES_DISKS);
     rules.require(objection.is_none(), &["instanceId"], objection.unwrap_or_default());
     rules.require(args.tag.is_empty() || !server.is_offloaded(), &["tag"], "cannot be set while the server is shelved");
+    let identified = volume.is_some() || uuid::Uuid::try_parse(&to.volume_id).is_ok();
+    rules.require(identified, &["volumeId"], "must be an id, since there is no Cinder to look a name up in");
     if freed_from != Some(&server.id) && server.disks.iter().any(|disk| disk.id == to.volume_id) {
         rules.require(false, &["volumeId"], format!("{name} is already attached to {}", server.title()));
     } else if let Some(volume) = volume {

@@ -7,6 +7,9 @@ use crate::clouds::openstack::volume::Volume;
 use crate::clouds::prelude::*;
 
 const SETTLES_WITHIN: Duration = minutes(10);
+/// How Nova refuses an attach, and a detach, when another process got to the volume first.
+const TAKEN: &[&str] = &["status is reserved", "status is attaching", "status is detaching"];
+const TAKEN_FOR_DETACH: &[&str] = &["Volume status must be 'in-use'"];
 
 /// One volume on its way to or from one server.
 pub struct Move {
@@ -43,13 +46,18 @@ impl Move {
         (!self.server.is_offloaded()).then(|| Step::wait(summary, SETTLES_WITHIN, settled))
     }
 
+    /// Any other volume that someone else got to first is theirs.
+    fn write(&self, summary: String, request: Request, taken: &'static [&'static str]) -> Write {
+        Write::new(summary, request).crowded_out(if self.is_shared() { taken } else { &[] })
+    }
+
     /// `options` are the fields of the request besides the volume.
     pub fn attach(&self, mut options: Value) -> Vec<Step> {
         let pair = self.pair();
         options["volumeId"] = json!(pair.volume);
         let request = self.nova.service().post(&pair.path()[..3]).json(json!({"volumeAttachment": options}));
         let summary = format!("attach {} to {}", self.volume_name(), self.server.title());
-        let mut steps = vec![Write::new(summary, request).seen_by(self.listed()).into()];
+        let mut steps = vec![self.write(summary, request, TAKEN).seen_by(self.listed()).into()];
         if let Some(cinder) = self.cinder.clone().filter(|_| !self.server.is_offloaded()) {
             let attached = self.nova.check(move |nova, _| async move {
                 let (listed, volume) = tokio::try_join!(pair.is_listed(&nova), Volume::find(&cinder, &pair.volume))?;
@@ -67,7 +75,7 @@ impl Move {
     pub async fn detach(&self) -> Vec<Step> {
         let pair = self.pair();
         let summary = format!("detach {} from {}", self.volume_name(), self.server.title());
-        let write = Write::new(summary, self.nova.service().delete(&pair.path()));
+        let write = self.write(summary, self.nova.service().delete(&pair.path()), TAKEN_FOR_DETACH);
         let write = trace::traced(write, &self.nova, &pair.server, "detach_volume").await;
         let detached = self.nova.check(move |nova, bindings| async move {
             if !pair.is_listed(&nova).await? {

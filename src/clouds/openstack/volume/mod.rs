@@ -206,11 +206,20 @@ impl Kind for Volumes {
     type Args = VolumeArgs;
 
     async fn scopes(api: &Api<OpenStack>) -> Result<Vec<String>> {
-        regions(api, Role::Storage).await
+        match regions(api, Role::Storage).await? {
+            // So that the list says why it is empty.
+            none if none.is_empty() => OpenStack::scopes(api).await,
+            regions => Ok(regions),
+        }
     }
 
     async fn list(api: &Api<OpenStack>, listing: &mut Listing) -> Result<()> {
-        let cinder = Endpoint::cinder(api, &listing.scope()).await?;
+        let region = listing.scope();
+        let Some(cinder) = Endpoint::offered(api, Role::Storage, &region).await? else {
+            Endpoint::nova(api, &region).await?;
+            listing.lacks(Fault::new(Cause::Refused, "this region has no Cinder"));
+            return Ok(());
+        };
         let take = |page| listing.add(page, |volume: &Volume| volume.resource(&cinder.region));
         cinder.pages("volumes", None, take).await.map(drop)
     }
@@ -270,7 +279,7 @@ impl Kind for Volumes {
 
     async fn choices(api: &Api<OpenStack>, source: &str, draft: &Value) -> Result<Vec<Choice>> {
         if source == "regions" {
-            return Ok(as_choices(Self::scopes(api).await?));
+            return Ok(as_choices(regions(api, Role::Storage).await?));
         }
         let types = VolumeType::all(&cinder_for(api, draft["region"].as_str().unwrap_or_default()).await?).await?;
         let choice = |VolumeType { id, name, description }| Choice {

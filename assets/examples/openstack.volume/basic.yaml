@@ -1,0 +1,3 @@
+name: reports
+size: 10
+description: Monthly exports
