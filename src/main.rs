@@ -58,7 +58,7 @@ fn settings(runtime: &Runtime, common: &Common, demo_dir: Option<&Path>) -> Resu
 
 async fn simulate(SimArguments { dir, servers, latency, seed, still, speed }: SimArguments) -> Result<Status> {
     let (servers, latency) = (servers.map(|count| count as usize), Duration::from_millis(latency.into()));
-    let options = sim::Options { servers, latency, seed, still, speed: speed.into() };
+    let options = sim::Options { servers, latency, seed, still, speed };
     let config = sim::start(&dir, &options).await.map_err(|error| failed(error).within(dir.display()))?;
     cli::complain(format!("the simulator is ready; try: fleetdeck --config {}", config.display()));
     std::future::pending().await

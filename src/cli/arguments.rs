@@ -212,8 +212,8 @@ pub struct SimArguments {
     #[arg(long)]
     pub still: bool,
     /// Complete changes N times faster
-    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..))]
-    pub speed: u32,
+    #[arg(long, value_name = "N", default_value_t = 1.0, value_parser = speed)]
+    pub speed: f64,
 }
 
 fn seconds(text: &str) -> Result<u64, &'static str> {
@@ -239,4 +239,8 @@ impl TypedValueParser for KindName {
     fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
         Some(Box::new(Topic::all().map(|topic| PossibleValue::new(topic.name()))))
     }
+}
+
+fn speed(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|speed| (0.001..=1e6).contains(speed)).ok_or("must be from 0.001 to 1000000")
 }
