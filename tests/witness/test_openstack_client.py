@@ -92,7 +92,7 @@ def test_every_recorded_volume_decodes(cloud):
             "size": volume["size"],
             "type": volume["volume_type"],
             "servers": len(volume["attachments"]),
-            "created": volume["created_at"].replace(".000000", "Z"),
+            "created": volume["created_at"].removesuffix(".000000") + "Z",
         }
         (listed,), got = cloud.read("list", VOLUME), cloud.read("get", VOLUME, volume["id"])
         for row in (listed, got):

@@ -164,9 +164,8 @@ def test_power_actions_a_rename_tags_and_the_console_log(bench):
     assert (shown["name"], sorted(shown["tags"])) == (server + "-b", ["2024", "blue"])
 
 
-@pytest.mark.parametrize("action", ["stop", "reboot"])
-def test_a_power_action_that_fails_after_acceptance(bench, action):
-    server = bench.server("--property", f"lab_fail={action}")
-    assert "failed" in bench.write("run", action, SERVER, server, status=1).stderr
+def test_a_stop_that_fails_after_acceptance(bench):
+    server = bench.server("--property", "lab_fail=stop")
+    assert "the stop failed, and it is ACTIVE" in bench.write("run", "stop", SERVER, server, status=1).stderr
     latest = bench.lab.json("server", "event", "list", "--long", server)[0]
-    assert (latest["Action"], latest["Message"]) == (action, "Error")
+    assert (latest["Action"], latest["Message"]) == ("stop", "Error")

@@ -7,8 +7,9 @@ use crate::clouds::openstack::volume::Volume;
 use crate::clouds::prelude::*;
 
 const SETTLES_WITHIN: Duration = minutes(10);
-/// How Nova refuses an attach, and a detach, when another process got to the volume first.
-const TAKEN: &[&str] = &["status is reserved", "status is attaching", "status is detaching"];
+/// How Nova refuses an attach when another process got to the volume first. In a close race it names the earlier status.
+const TAKEN: &[&str] =
+    &["status is reserved", "status is attaching", "status is detaching", "status is available", "status is in-use"];
 const TAKEN_FOR_DETACH: &[&str] = &["Volume status must be 'in-use'"];
 
 /// One volume on its way to or from one server.
