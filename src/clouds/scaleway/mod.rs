@@ -2,14 +2,26 @@
 
 mod catalog;
 mod endpoint;
+mod image;
+mod ip;
+mod part;
 mod place;
+mod placement_group;
+mod private_network;
 mod refusal;
+mod security_group;
 mod server;
+mod snapshot;
+mod volume;
+mod writes;
 
 use secrecy::{ExposeSecret, SecretString};
 
 use super::prelude::*;
 use endpoint::SERVERS;
+use part::Parts;
+
+const PULUMI_PACKAGE: &str = "@lbrlabs/pulumi-scaleway";
 
 pub struct Scaleway {
     root: Service,
@@ -33,7 +45,15 @@ impl Cloud for Scaleway {
     type Session = ();
 
     fn kinds() -> Vec<AnyKind> {
-        vec![AnyKind::of::<server::Servers>()]
+        vec![
+            AnyKind::of::<server::Servers>(),
+            AnyKind::of::<Parts<ip::Ip>>(),
+            AnyKind::of::<Parts<volume::Volume>>(),
+            AnyKind::of::<Parts<snapshot::Snapshot>>(),
+            AnyKind::of::<Parts<security_group::SecurityGroup>>(),
+            AnyKind::of::<Parts<placement_group::PlacementGroup>>(),
+            AnyKind::of::<Parts<private_network::PrivateNetwork>>(),
+        ]
     }
 
     fn new(account: &Account) -> Result<Self> {
