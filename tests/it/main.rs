@@ -8,7 +8,7 @@ mod command_line;
 
 mod upcloud;
 
-// yandex
+mod yandex;
 
 mod openstack;
 

@@ -1,8 +1,14 @@
 //! Yandex Cloud: instance groups and their machines.
 
+mod catalog;
 mod folders;
 mod group;
+mod images;
+mod instance;
 mod machine;
+mod maps;
+mod operation;
+mod platforms;
 mod status;
 
 use secrecy::{ExposeSecret, SecretString};
@@ -36,7 +42,7 @@ impl Cloud for Yandex {
     type Session = ();
 
     fn kinds() -> Vec<AnyKind> {
-        vec![AnyKind::of::<group::Groups>()]
+        vec![AnyKind::of::<group::Groups>(), AnyKind::of::<instance::Instances>()]
     }
 
     fn new(account: &Account) -> Result<Self> {
@@ -118,9 +124,12 @@ async fn latest<T: DeserializeOwned>(
 ) -> Result<Vec<T>> {
     let fetch = |token| async {
         let request = list.clone().query("pageSize", most).query_if("pageToken", token);
-        let (Items { read, .. }, next) = page(api, request, key).await?;
-        let newest_first = read.first().and_then(time) > read.last().and_then(time);
-        Ok((read, if newest_first { String::new() } else { next }))
+        let (Items { mut read, .. }, mut next) = page(api, request, key).await?;
+        if read.first().and_then(time) > read.last().and_then(time) {
+            read.reverse();
+            next.clear();
+        }
+        Ok((read, next))
     };
     let mut records = Vec::new();
     paging::by_cursor(fetch, |page| records.extend(page)).await?;

@@ -2,12 +2,20 @@
 
 use crate::clouds::prelude::*;
 
+// gRPC's codes.
+const NOT_FOUND: u64 = 5;
+const EXHAUSTED: u64 = 8;
+
 pub fn explain(reply: &Reply) -> Fault {
     let status = reply.value();
     let fault = reply.fault(&words(&status));
-    // A full quota and too many operations at once are both a 429, but only the second passes by itself.
-    let over_quota = status["message"].as_str().is_some_and(|message| message.starts_with("Quota limit"));
-    if over_quota { Fault { cause: Cause::Refused, ..fault } } else { fault }
+    let cause = match status["code"].as_u64() {
+        Some(NOT_FOUND) => Cause::Gone,
+        // A full quota has the code of too many operations at once, but does not pass by itself.
+        Some(EXHAUSTED) if fault.message.starts_with("Quota limit") => Cause::Refused,
+        _ => fault.cause,
+    };
+    Fault { cause, ..fault }
 }
 
 /// The message of a `google.rpc.Status`, with the figures of each quota that it names.

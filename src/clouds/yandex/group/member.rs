@@ -30,6 +30,10 @@ impl Managed {
         Ok(all::<Self>(api, list, "instances").await?.read.into_iter().filter(|it| it.status != "DELETED").collect())
     }
 
+    pub fn goes_by(&self, name: &str) -> bool {
+        !name.is_empty() && [&self.name, &self.id, &self.instance_id].iter().any(|known| *known == name)
+    }
+
     pub fn health(&self) -> Health {
         match self.status.as_str() {
             "RUNNING_ACTUAL" if self.status_message.is_empty() => Health::Ok,

@@ -3,6 +3,7 @@
 use super::member::Managed;
 use crate::clouds::prelude::*;
 use crate::clouds::yandex::machine::Hardware;
+use crate::clouds::yandex::{Yandex, in_folder};
 
 /// The limit on any group, and what a `maxSize` of 0 stands for.
 pub const LARGEST_GROUP: u32 = 100;
@@ -42,7 +43,7 @@ pub struct Counters {
     #[serde(rename = "runningActualCount", deserialize_with = "lenient::number")]
     pub actual: u32,
     #[serde(rename = "runningOutdatedCount", deserialize_with = "lenient::number")]
-    outdated: u32,
+    pub outdated: u32,
     #[serde(rename = "processingCount", deserialize_with = "lenient::number")]
     processing: u32,
 }
@@ -103,6 +104,10 @@ impl Counters {
 }
 
 impl Group {
+    pub async fn all(api: &Api<Yandex>, folder: &str) -> Result<Items<Self>> {
+        in_folder(api, &api.compute, "instanceGroups", folder).await
+    }
+
     pub fn zones(&self) -> impl Iterator<Item = &str> {
         self.allocation.zones.iter().map(|zone| zone.zone_id.as_str())
     }
