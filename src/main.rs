@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use std::time::Duration;
 
 use clap::Parser;
-use fleetdeck::cli::{self, Arguments, Command, Common, SimArguments, Status};
+use fleetdeck::cli::{self, Arguments, Command, Common, SimArguments, Status, Task};
 use fleetdeck::model::{Cause, Fault, Result};
 use fleetdeck::settings::{Places, Settings};
 use fleetdeck::sim;
@@ -32,6 +32,12 @@ fn run(Arguments { view, command, common }: Arguments) -> Result<Status> {
     };
     common.log.iter().try_for_each(|path| start_log(path))?;
     let demo_dir = common.demo.then(tempfile::tempdir).transpose().map_err(failed)?;
+    // A login makes the file.
+    if let Some(file) =
+        common.config.as_ref().filter(|file| !file.exists() && !matches!(task, Some(Task::Login { .. })))
+    {
+        return Err(Fault::invalid("no such file").within(file.display()));
+    }
     let settings = settings(&runtime, &common, demo_dir.as_ref().map(|dir| dir.path()))?;
     let status = match task {
         Some(task) => runtime.block_on(cli::run(task, &common, &settings)),
@@ -48,7 +54,6 @@ fn settings(runtime: &Runtime, common: &Common, demo_dir: Option<&Path>) -> Resu
             runtime.block_on(sim::start(dir, &sim::Options::default())).map_err(failed)?;
             Places::within(dir)
         }
-        (None, Some(file)) if !file.exists() => return Err(Fault::invalid("no such file").within(file.display())),
         (None, Some(file)) => Places { config_file: file.clone(), ..Places::of_user()? },
         (None, None) => Places::of_user()?,
     };

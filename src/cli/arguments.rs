@@ -141,6 +141,21 @@ pub enum Task {
         #[arg(long = "as", value_name = "FORMAT", default_value = "args")]
         format: export::Format,
     },
+    /// Show where each account came from, whether it works, and if not what to do
+    Accounts,
+    /// Add an account, with a secret from the terminal or standard input; with --account, name it or replace its secret
+    Login {
+        /// scaleway, upcloud, yandex, openstack or vultr
+        cloud: String,
+        /// Set a key of the account: read_only, project, folder, auth_url, username, ...
+        #[arg(long, value_name = "KEY=VALUE")]
+        set: Vec<String>,
+    },
+    /// Delete an account's secret from the keyring, and the account from the config
+    Logout {
+        #[arg(value_name = "ACCOUNT")]
+        name: String,
+    },
     /// List past and running changes, or show one
     Jobs {
         id: Option<String>,

@@ -1,5 +1,6 @@
 //! The commands without a screen.
 
+mod accounts;
 mod arguments;
 mod output;
 mod read;
@@ -46,6 +47,9 @@ struct Context<'a> {
 }
 
 pub async fn run(task: Task, common: &Common, settings: &Settings) -> Result<Status> {
+    if let Task::Login { cloud, set } = &task {
+        return accounts::login(settings, cloud, set).await;
+    }
     let context = Context { settings, accounts: Accounts::open(settings)?, common };
     let act = |action: String| |target| Verb::Act { action, target };
     match task {
@@ -62,6 +66,9 @@ pub async fn run(task: Task, common: &Common, settings: &Settings) -> Result<Sta
         Task::Run { action, target, .. } => context.fetch(&target, &action).await,
         Task::Wait { target, timeout } => context.wait(&target, timeout).await,
         Task::Export { target, format } => context.export(&target, format).await,
+        Task::Accounts => context.accounts().await,
+        Task::Logout { name } => context.logout(&name).await,
+        Task::Login { .. } => unreachable!("its --account need not exist yet"),
         Task::Jobs { id: None, .. } => context.jobs(),
         Task::Jobs { id: Some(id), resume, undo, consent } => context.job(&id, resume, undo, &consent).await,
     }

@@ -13,12 +13,14 @@ use tokio::sync::Mutex;
 use super::{Cloud, Kind, Pass};
 use crate::http::{Http, Reply};
 use crate::model::text::MASK;
-use crate::model::{Bindings, Cause, Check, Fault, Locator, Request, Result, Verdict};
+use crate::model::{Bindings, Cause, Check, Fault, Locator, Purpose, Request, Result, Verdict};
 use crate::settings::Account;
 
 /// Prices and types change seldom.
 const MEMORY_LASTS: Duration = Duration::from_secs(3_600);
 const RENEW_BEFORE: SignedDuration = SignedDuration::from_secs(120);
+/// Reading a secret can run a program or open a dialog, which must not happen at every poll.
+const REST: Duration = Duration::from_secs(60);
 
 pub struct Api<C: Cloud>(Arc<Inner<C>>);
 
@@ -36,15 +38,47 @@ struct Door<S> {
     pass: Option<Arc<Pass<S>>>,
     renew_at: Option<Timestamp>,
     secret: Option<SecretString>,
-    /// The last sign-in's failure and when it ended, which answers all who were waiting for it.
-    failure: Option<(Instant, Fault)>,
-    /// A refused password is not tried again until the operator asks, since that locks accounts.
-    barred: bool,
+    /// Of the last sign-in.
+    failure: Option<Failure>,
+    /// When a request was refused even after signing in again.
+    futile_since: Option<Instant>,
+}
+
+struct Failure {
+    at: Instant,
+    fault: Fault,
 }
 
 impl<S> Default for Door<S> {
     fn default() -> Self {
-        Self { pass: None, renew_at: None, secret: None, failure: None, barred: false }
+        Self { pass: None, renew_at: None, secret: None, failure: None, futile_since: None }
+    }
+}
+
+impl<S> Door<S> {
+    fn record(&mut self, outcome: Result<Pass<S>>) {
+        match outcome {
+            Ok(pass) => {
+                // One that has already ended, by our clock, is used until the cloud says so.
+                let left =
+                    |end: Timestamp| Some(Timestamp::now().duration_until(end)).filter(|left| left.is_positive());
+                self.renew_at = pass.expires.and_then(|end| Some(end - RENEW_BEFORE.min(left(end)? / 2)));
+                (self.pass, self.failure) = (Some(Arc::new(pass)), None);
+            }
+            Err(fault) => self.failure = Some(Failure { at: Instant::now(), fault: redact(fault, self.secret.iter()) }),
+        }
+    }
+}
+
+impl Failure {
+    /// Whether it stands in for the sign-in that someone has wanted since `asked`.
+    fn answers(&self, asked: Instant) -> bool {
+        match self.fault.cause {
+            // A refused password is not tried again until the operator asks, since that locks accounts.
+            Cause::Unauthorized => true,
+            Cause::Secret => self.at.elapsed() < REST,
+            _ => self.at > asked,
+        }
     }
 }
 
@@ -62,23 +96,16 @@ impl<C: Cloud> Api<C> {
     pub async fn pass(&self) -> Result<Arc<Pass<C::Session>>> {
         let asked = Instant::now();
         let mut door = self.0.door.lock().await;
-        match (&door.pass, &door.failure) {
-            (Some(pass), _) if door.renew_at.is_none_or(|at| Timestamp::now() < at) => return Ok(pass.clone()),
-            (_, Some((failed, fault))) if door.barred || *failed > asked => return Err(fault.clone()),
-            _ => {}
+        let due = door.pass.is_none() || door.renew_at.is_some_and(|at| Timestamp::now() >= at);
+        if due && !door.failure.as_ref().is_some_and(|failure| failure.answers(asked)) {
+            let outcome = self.sign_in(&mut door).await;
+            door.record(outcome);
         }
-        match self.sign_in(&mut door).await {
-            Ok(pass) => {
-                let now = Timestamp::now();
-                door.renew_at = pass.expires.map(|end| end - RENEW_BEFORE.min(now.duration_until(end) / 2));
-                door.failure = None;
-                Ok(door.pass.insert(Arc::new(pass)).clone())
-            }
-            Err(fault) => {
-                let fault = redact(fault, door.secret.iter());
-                door.barred = fault.cause == Cause::Unauthorized;
-                Err(door.failure.insert((Instant::now(), fault)).1.clone())
-            }
+        // A renewal that fails costs nothing while the old pass lasts.
+        let lasts = |pass: &&Arc<Pass<_>>| pass.expires.is_none_or(|end| Timestamp::now() < end);
+        match (&door.failure, door.pass.as_ref()) {
+            (Some(failure), pass) => pass.filter(lasts).cloned().ok_or_else(|| failure.fault.clone()),
+            (None, pass) => Ok(pass.expect("a sign-in leaves a pass or a failure").clone()),
         }
     }
 
@@ -87,23 +114,29 @@ impl<C: Cloud> Api<C> {
         self.0.cloud.sign_in(&self.0.http, secret).await
     }
 
-    /// Lets a refused secret be read and tried again.
+    /// Lets a secret that was refused, or could not be had, be read and tried again.
     pub async fn retry_sign_in(&self) {
         let mut door = self.0.door.lock().await;
-        if door.barred {
+        if door.failure.is_some() || door.futile_since.is_some() {
             *door = Door::default();
         }
     }
 
     pub async fn send(&self, request: Request) -> Result<Reply> {
         let mut pass = self.pass().await?;
+        if request.purpose == Purpose::Write {
+            self.check_twins().await?;
+        }
         let mut outcome = self.0.http.send(&request, Some(&pass.credential)).await;
         // A request that was not let in was not carried out, so a write can be sent again too.
-        if let Err(fault @ Fault { cause: Cause::Unauthorized, .. }) = &outcome
-            && let Some(renewed) = self.replace(&pass, fault).await?
-        {
-            pass = renewed;
-            outcome = self.0.http.send(&request, Some(&pass.credential)).await;
+        if is_refusal(&outcome) {
+            if let Some(renewed) = self.replace(&pass).await? {
+                pass = renewed;
+                outcome = self.0.http.send(&request, Some(&pass.credential)).await;
+            }
+            if is_refusal(&outcome) {
+                self.0.door.lock().await.futile_since.get_or_insert_with(Instant::now);
+            }
         }
         match outcome {
             Ok(reply) => Ok(reply),
@@ -111,19 +144,32 @@ impl<C: Cloud> Api<C> {
         }
     }
 
-    /// Signs in again after `refused` was; `None` if that gives nothing new.
-    async fn replace(&self, refused: &Arc<Pass<C::Session>>, fault: &Fault) -> Result<Option<Arc<Pass<C::Session>>>> {
-        self.0.door.lock().await.pass.take_if(|pass| Arc::ptr_eq(pass, refused));
+    /// Signs in again after `refused` was; `None` if that gives nothing new, or did not help a moment ago.
+    async fn replace(&self, refused: &Arc<Pass<C::Session>>) -> Result<Option<Arc<Pass<C::Session>>>> {
+        let mut door = self.0.door.lock().await;
+        door.futile_since.take_if(|since| since.elapsed() >= REST);
+        // A password that goes with every request must be found wrong at once, and barred.
+        if door.futile_since.is_none() || self.0.account.username.is_some() && refused.expires.is_none() {
+            door.pass.take_if(|pass| Arc::ptr_eq(pass, refused));
+        }
+        drop(door);
         let renewed = self.pass().await?;
-        if renewed.credential.value.expose_secret() != refused.credential.value.expose_secret() {
-            return Ok(Some(renewed));
+        Ok((renewed.credential.value.expose_secret() != refused.credential.value.expose_secret()).then_some(renewed))
+    }
+
+    /// `read_only` also holds where the same secret was found under another name.
+    async fn check_twins(&self) -> Result<()> {
+        for twin in &self.0.account.read_only_if_same_as {
+            let Ok(theirs) = twin.read_secret().await else { continue };
+            let door = self.0.door.lock().await;
+            if door.secret.as_ref().is_some_and(|ours| ours.expose_secret() == theirs.expose_secret()) {
+                return Err(Fault::new(
+                    Cause::ReadOnly,
+                    format!("this is also the account {}, which is read-only", twin.name),
+                ));
+            }
         }
-        if self.0.account.username.is_some() {
-            let mut door = self.0.door.lock().await;
-            let fault = redact(fault.clone(), door.secret.iter().chain([&refused.credential.value]));
-            *door = Door { barred: true, failure: Some((Instant::now(), fault)), ..Door::default() };
-        }
-        Ok(None)
+        Ok(())
     }
 
     /// `None` if the cloud says that it is gone.
@@ -185,6 +231,10 @@ impl<C: Cloud> Api<C> {
             Ok(judge(unless_gone(K::read(&api, &at).await)?.as_ref()))
         })
     }
+}
+
+fn is_refusal(outcome: &Result<Reply>) -> bool {
+    matches!(outcome, Err(Fault { cause: Cause::Unauthorized, .. }))
 }
 
 fn unless_gone<T>(outcome: Result<T>) -> Result<Option<T>> {

@@ -1,12 +1,13 @@
 //! What a cloud declares: how to sign in, how it words errors, how it is divided, and its kinds.
 
 use jiff::Timestamp;
+use schemars::JsonSchema;
 use secrecy::SecretString;
 
-use super::{AnyKind, Api};
+use super::{AnyKind, Api, Offer, Profile};
 use crate::http::{Budget, Credential, Http, Reply};
 use crate::model::{Choice, Fault, Result};
-use crate::settings::Account;
+use crate::settings::{Account, Environment};
 
 pub struct CloudInfo {
     /// As in the config, and before the dot of its kinds' names.
@@ -36,11 +37,27 @@ impl Pass<()> {
 pub trait Cloud: Sized + Send + Sync + 'static {
     const INFO: CloudInfo;
 
+    /// Describes the secret, and the keys of `[accounts.NAME]` that mean something on this cloud.
+    type Login: JsonSchema;
+
     /// What a sign-in tells besides the credential, such as a catalog of endpoints.
     type Session: Send + Sync;
 
     /// The main kind first: it gets the cloud's pane on Home.
     fn kinds() -> Vec<AnyKind>;
+
+    /// The accounts that the cloud's own tool would find. It reads files, but runs no program and sends no request.
+    fn profiles(env: &Environment) -> Vec<Profile>;
+
+    /// A file that the tool would read, and we do not until it is named.
+    fn offer(_env: &Environment) -> Option<Offer> {
+        None
+    }
+
+    /// Who signs in, where the settings say so without the secret.
+    fn identity(account: &Account) -> Option<String> {
+        account.username.clone()
+    }
 
     /// Checks the account's settings. No I/O.
     fn new(account: &Account) -> Result<Self>;

@@ -1,18 +1,18 @@
 //! The adapter that lets the rest of the program hold any cloud and any kind. Args cross it as JSON values.
 
 use std::any::Any;
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use futures_util::future::BoxFuture;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{ActionInfo, Api, Cloud, CloudInfo, Effect, Kind, Listing};
+use super::{ActionInfo, Api, Cloud, CloudInfo, Effect, Kind, Listing, Offer, Profile};
 use crate::http::Reply;
 use crate::model::args::Field;
 use crate::model::text::suggestion;
 use crate::model::*;
-use crate::settings::Account;
+use crate::settings::{Account, Environment};
 
 type Answer<'a, T> = BoxFuture<'a, Result<T>>;
 
@@ -22,6 +22,10 @@ pub struct AnyCloud {
     pub kinds: Vec<AnyKind>,
     pub switch: fn(&mut Account, &str),
     connect: fn(&Account) -> Result<Box<dyn AnyApi>>,
+    login: LazyLock<Field>,
+    pub(super) profiles: fn(&Environment) -> Vec<Profile>,
+    pub(super) offer: fn(&Environment) -> Option<Offer>,
+    pub(super) identity: fn(&Account) -> Option<String>,
 }
 
 impl AnyCloud {
@@ -31,7 +35,16 @@ impl AnyCloud {
             kinds: C::kinds(),
             switch: C::switch,
             connect: |account| Ok(Box::new(Api::<C>::new(account)?)),
+            login: LazyLock::new(super::login::fields::<C>),
+            profiles: C::profiles,
+            offer: C::offer,
+            identity: C::identity,
         }
+    }
+
+    /// The login form: `name`, `secret`, and keys of `[accounts.NAME]`.
+    pub fn login_fields(&self) -> &Field {
+        &self.login
     }
 }
 
@@ -50,6 +63,21 @@ impl Connection {
     /// For an account that was found, but cannot be used.
     pub fn broken(cloud: &'static AnyCloud, account: Account, fault: Fault) -> Self {
         Self { api: Err(fault), cloud, account }
+    }
+
+    /// The same account, pointed at one of its projects, folders or regions.
+    pub fn switched(&self, space: &str) -> Self {
+        let mut account = self.account.clone();
+        (self.cloud.switch)(&mut account, space);
+        self.with(account)
+    }
+
+    /// With other settings, and a sign-in of its own. One that is broken stays so.
+    pub fn with(&self, account: Account) -> Self {
+        match &self.api {
+            Ok(_) => Self::new(self.cloud, account),
+            Err(fault) => Self::broken(self.cloud, account, fault.clone()),
+        }
     }
 
     pub fn api(&self) -> Result<&dyn AnyApi> {

@@ -7,6 +7,8 @@ mod cloud;
 mod erased;
 mod kind;
 mod listing;
+mod login;
+mod profile;
 mod registry;
 
 mod openstack;
@@ -15,13 +17,14 @@ mod upcloud;
 mod vultr;
 mod yandex;
 
-pub use accounts::connections;
+pub use accounts::{check, connections, connections_in, offers};
 pub use action::{Action, ActionInfo, Effect};
 pub use api::Api;
 pub use cloud::{Cloud, CloudInfo, Pass};
 pub use erased::{AnyCloud, AnyKind, Connection, Live};
 pub use kind::{Kind, NoArgs};
 pub use listing::{Listing, Rows};
+pub use profile::{Offer, Profile};
 pub use registry::{cloud_named, clouds, kind_named, kinds};
 
 /// What nearly every kind's file needs.
@@ -34,12 +37,12 @@ mod prelude {
     pub use serde::{Deserialize, Serialize};
     pub use serde_json::{Value, json};
 
-    pub use super::{Action, AnyKind, Api, Cloud, CloudInfo, Effect, Kind, Listing, NoArgs, Pass};
+    pub use super::{Action, AnyKind, Api, Cloud, CloudInfo, Effect, Kind, Listing, NoArgs, Offer, Pass, Profile};
     pub use crate::http::{Budget, Credential, Http, Items, Reply, lenient, paging};
     pub use crate::model::args::marks::*;
     pub use crate::model::text::count;
     pub use crate::model::*;
-    pub use crate::settings::Account;
+    pub use crate::settings::{Account, Environment};
 
     pub const fn minutes(count: u64) -> Duration {
         Duration::from_secs(60 * count)

@@ -1,7 +1,6 @@
 //! The last known rows of each list, to show at start. They never feed a plan, and hold no secret.
 
 use std::fs;
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -13,9 +12,9 @@ use crate::clouds::{AnyKind, Connection, Rows};
 use crate::model::{Resource, Row};
 use crate::settings::files;
 
-/// One kind of one account: a file for each scope.
+/// One kind of one account: a file for each scope. Nothing is kept of an account that cannot be recognised.
 #[derive(Clone)]
-pub struct Cache(PathBuf);
+pub struct Cache(Option<PathBuf>);
 
 #[derive(Serialize, Deserialize)]
 struct Saved<R> {
@@ -30,16 +29,24 @@ pub fn file_name(text: &str) -> String {
 }
 
 impl Cache {
-    /// An account whose settings have changed may be another account, so it starts afresh.
+    /// Drops all that was kept under an account's name, which now has another secret or none.
+    pub fn forget(root: &Path, account: &str) {
+        let is_its = |folder: &str| folder.rsplit_once('-').is_some_and(|(name, _)| name == file_name(account));
+        let folders = fs::read_dir(root).into_iter().flatten().flatten();
+        for folder in folders.filter(|folder| is_its(&folder.file_name().to_string_lossy())) {
+            let _ = fs::remove_dir_all(folder.path());
+        }
+    }
+
+    /// An account whose settings or key have changed may be another account, so it starts afresh.
     pub fn new(root: &Path, kind: &AnyKind, on: &Connection) -> Self {
-        let mut settings = DefaultHasher::new();
-        format!("{:?}", crate::settings::Account { read_only: false, ..on.account.clone() }).hash(&mut settings);
-        Self(root.join(format!("{}-{:016x}", file_name(&on.account.name), settings.finish())).join(kind.info.name))
+        let folder = |fingerprint| format!("{}-{fingerprint:016x}", file_name(&on.account.name));
+        Self(on.account.fingerprint().map(|fingerprint| root.join(folder(fingerprint)).join(kind.info.name)))
     }
 
     /// What cannot be read is not there.
     pub fn load(&self, kind: &AnyKind, on: &Connection) -> Vec<(String, Timestamp, Rows)> {
-        let files = fs::read_dir(&self.0).into_iter().flatten().flatten();
+        let files = self.0.iter().flat_map(fs::read_dir).flatten().flatten();
         let saved = files.filter_map(|file| serde_json::from_str(&fs::read_to_string(file.path()).ok()?).ok());
         let part = |Saved::<Resource> { scope, at, resources }| {
             let origin = Arc::new(kind.origin(on, &scope));
@@ -49,7 +56,8 @@ impl Cache {
     }
 
     pub fn save(&self, scope: &str, at: Timestamp, rows: &Rows) {
-        let path = self.0.join(format!("rows-{}.json", file_name(scope)));
+        let Some(folder) = &self.0 else { return };
+        let path = folder.join(format!("rows-{}.json", file_name(scope)));
         if rows.is_empty() {
             return drop(fs::remove_file(path));
         }

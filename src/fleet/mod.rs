@@ -1,9 +1,12 @@
 //! What is known and what is under way: lists and their polling, plans and their jobs.
 
+mod accounts;
 mod cache;
+mod diagnosis;
 pub mod export;
 mod history;
 mod job;
+mod login;
 mod names;
 mod planner;
 mod poller;
@@ -16,10 +19,12 @@ mod store;
 mod survey;
 mod topic;
 
-use std::sync::Arc;
-
+pub use crate::clouds::{Offer, offers};
+pub use accounts::Accounts;
+pub use diagnosis::{Diagnosis, diagnose};
 pub use history::History;
 pub use job::{Job, Outcome, StepState};
+pub use login::{LoggedIn, login, logout, refuse_in_demo, replace_secret};
 pub use names::{Names, choices};
 pub use planner::{Intent, Proposal, Verb, propose, propose_all};
 pub use poller::{News, Pollers, follow};
@@ -31,48 +36,3 @@ pub use silence::Silences;
 pub use store::{Standing, Store};
 pub use survey::{Gap, Survey, find};
 pub use topic::{Sort, Topic};
-
-use crate::clouds::{self, AnyKind, Connection};
-use crate::model::text::suggestion;
-use crate::model::{Fault, Result};
-use crate::settings::Settings;
-
-/// The accounts in use.
-#[derive(Clone, Default)]
-pub struct Accounts(pub Vec<Arc<Connection>>);
-
-impl Accounts {
-    pub fn open(settings: &Settings) -> Result<Self> {
-        let all = Self(clouds::connections(settings)?.into_iter().map(Arc::new).collect());
-        for Connection { account, .. } in all.0.iter().map(Arc::as_ref) {
-            let place = format!("{}: accounts.{}.managed", settings.places.config_file.display(), account.name);
-            Query::parse(account.managed.as_deref().unwrap_or_default()).map_err(|fault| fault.within(place))?;
-        }
-        match &settings.only_account {
-            Some(name) => Ok(Self(vec![all.named(name)?.clone()])),
-            None => Ok(all),
-        }
-    }
-
-    pub fn named(&self, name: &str) -> Result<&Arc<Connection>> {
-        self.0.iter().find(|on| on.account.name == name).ok_or_else(|| {
-            let near = suggestion(name, self.0.iter().map(|on| on.account.name.as_str()));
-            Fault::invalid(format!("no account is called {name:?}{near}"))
-        })
-    }
-
-    pub fn having(&self, kind: &AnyKind) -> impl Iterator<Item = &Arc<Connection>> {
-        let cloud = kind.info.cloud();
-        self.0.iter().filter(move |on| on.cloud.info.name == cloud)
-    }
-
-    /// Like [`Self::having`], but at least one.
-    pub fn needed_for(&self, kind: &AnyKind) -> Result<Vec<&Arc<Connection>>> {
-        let cloud = kind.info.cloud();
-        Some(Vec::from_iter(self.having(kind))).filter(|accounts| !accounts.is_empty()).ok_or_else(|| {
-            Fault::invalid(format!(
-                "there is no {cloud} account; add one with `fleetdeck login {cloud}`, or try --demo"
-            ))
-        })
-    }
-}

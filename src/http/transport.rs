@@ -44,6 +44,7 @@ pub struct Transport(Trust);
 struct Trust {
     cacert: Option<PathBuf>,
     insecure: bool,
+    client_certificate: Vec<PathBuf>,
 }
 
 /// What decides how a client is built. Accounts that agree on it share connections and trusted roots.
@@ -57,7 +58,8 @@ struct Route {
 
 impl Transport {
     pub fn new(account: &Account) -> Self {
-        Self(Trust { cacert: account.cacert.clone(), insecure: account.insecure })
+        let (cacert, client_certificate) = (account.cacert.clone(), account.client_certificate.clone());
+        Self(Trust { cacert, insecure: account.insecure, client_certificate })
     }
 
     pub async fn exchange(&self, request: &Request, credential: Option<&Credential>) -> Result<Reply> {
@@ -127,6 +129,12 @@ impl Route {
                 .tls_certs_merge(Certificate::from_pem_bundle(files::read_text(path)?.as_bytes()).map_err(fault)?),
             Some(_) => builder,
         };
+        if let Some(Trust { client_certificate: paths, .. }) = &self.tls
+            && !paths.is_empty()
+        {
+            let pems: Vec<_> = paths.iter().map(|path| files::read_text(path)).collect::<Result<_>>()?;
+            builder = builder.identity(reqwest::Identity::from_pem(pems.join("\n").as_bytes()).map_err(fault)?);
+        }
         if self.direct { builder.no_proxy() } else { builder }.build().map_err(fault)
     }
 }

@@ -80,7 +80,7 @@ impl Config {
     pub fn load(path: &Path) -> Result<Self> {
         let mut config: Self = parse_toml(&files::read_text(path)?).map_err(|fault| fault.within(path.display()))?;
         for (name, account) in &mut config.accounts {
-            account.settle(name, path.parent().unwrap_or(Path::new(".")));
+            account.settle(name, path);
         }
         Ok(config)
     }

@@ -2,15 +2,22 @@
 
 mod account;
 mod config;
+mod edit;
+mod environment;
 pub mod files;
+mod keyring;
 mod secret;
+mod yaml;
 
 use std::path::{Path, PathBuf};
 
+pub use self::keyring::{Kept, Slot};
 pub use account::{Account, AddressChoice, Ssh};
 pub use config::{Config, SavedView, UserCommand, parse_toml};
+pub use edit::ConfigFile;
+pub use environment::{Environment, ToolFile};
 use etcetera::BaseStrategy;
-pub use secret::SecretSource;
+pub use secret::{Secret, SecretSource};
 
 use crate::model::{Fault, Result};
 

@@ -50,7 +50,7 @@ async fn respond(State(served): State<Arc<Mutex<Served>>>, head: Parts, body: By
                 cloud.answer(&request, world)
             }
         };
-        let held = reply.held_until.and_then(|until| world.now().duration_until(until).try_into().ok());
+        let held = reply.held_until.and_then(|until| Duration::try_from(world.now().duration_until(until)).ok());
         (reply, fault, *latency + held.unwrap_or_default())
     };
 

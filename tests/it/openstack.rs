@@ -299,7 +299,7 @@ async fn a_long_list_of_servers_is_polled_for_what_changed() {
         auth_url: Some(format!("http://{}/identity/", lab.address(ACCOUNT))),
         username: Some("ops".into()),
         project: Some("db".into()),
-        secret: Some(SecretSource { file: Some(lab.file("secret", lab.secret(ACCOUNT))), ..SecretSource::default() }),
+        secret: Some(SecretSource::File(lab.file("secret", lab.secret(ACCOUNT)))),
         ..Account::default()
     };
     let (kind, on) = (kind_named(SERVER).unwrap(), Connection::new(cloud_named("openstack").unwrap(), account));

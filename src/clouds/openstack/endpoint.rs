@@ -66,6 +66,10 @@ impl Endpoint {
         Ok(api.pass().await?.session.url(role, region).map(at))
     }
 
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
     /// Its name in the version header, and the newest version whose replies fleetdeck can read.
     fn dialect(&self) -> (&'static str, Version) {
         match self.role {

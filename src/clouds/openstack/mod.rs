@@ -1,7 +1,10 @@
 //! OpenStack: Nova's servers, Cinder's volumes, and the attachments between them.
 
 mod attachment;
+mod credentials;
 mod endpoint;
+mod login;
+mod profiles;
 mod server;
 mod sign_in;
 mod volume;
@@ -26,6 +29,7 @@ impl Cloud for OpenStack {
         space: Some("region"),
     };
 
+    type Login = login::LoginArgs;
     type Session = Catalog;
 
     fn kinds() -> Vec<AnyKind> {
@@ -34,6 +38,18 @@ impl Cloud for OpenStack {
             AnyKind::of::<server::Servers>(),
             AnyKind::of::<volume::Volumes>(),
         ]
+    }
+
+    fn profiles(env: &Environment) -> Vec<Profile> {
+        profiles::find(env)
+    }
+
+    fn offer(env: &Environment) -> Option<Offer> {
+        profiles::offer(env)
+    }
+
+    fn identity(account: &Account) -> Option<String> {
+        Login::new(account).ok()?.identity()
     }
 
     fn new(account: &Account) -> Result<Self> {
@@ -59,7 +75,9 @@ impl Cloud for OpenStack {
     }
 
     async fn ping(api: &Api<Self>) -> Result<()> {
-        api.pass().await.map(drop)
+        let region = &regions_meant(api, Role::Compute, "").await?[0];
+        let nova = Service::new(endpoint::Endpoint::nova(api, region).await?.url());
+        api.send(nova.get(&["servers"]).query("limit", 1)).await.map(drop)
     }
 
     async fn scopes(api: &Api<Self>) -> Result<Vec<String>> {

@@ -4,10 +4,12 @@ mod catalog;
 mod endpoint;
 mod image;
 mod ip;
+mod login;
 mod part;
 mod place;
 mod placement_group;
 mod private_network;
+mod profiles;
 mod refusal;
 mod security_group;
 mod server;
@@ -29,6 +31,8 @@ pub struct Scaleway {
     default_zone: String,
     /// Without one, lists cover all that the key sees.
     project: Option<String>,
+    /// Where to create.
+    default_project: Option<String>,
     organization: Option<String>,
     sides: server::SidesByZone,
 }
@@ -42,6 +46,7 @@ impl Cloud for Scaleway {
         space: Some("project"),
     };
 
+    type Login = login::LoginArgs;
     type Session = ();
 
     fn kinds() -> Vec<AnyKind> {
@@ -56,14 +61,19 @@ impl Cloud for Scaleway {
         ]
     }
 
+    fn profiles(env: &Environment) -> Vec<Profile> {
+        profiles::find(env)
+    }
+
     fn new(account: &Account) -> Result<Self> {
         let zones = place::zones(&account.zones)?;
         Ok(Self {
             root: Service::new(account.origin("https://api.scaleway.com")),
-            default_zone: zones[0].clone(),
+            default_zone: place::default_zone(account, &zones)?,
             zones,
             project: account.project.clone(),
-            organization: None,
+            default_project: account.project.clone().or_else(|| account.default_project.clone()),
+            organization: account.organization.clone(),
             sides: server::SidesByZone::default(),
         })
     }

@@ -45,6 +45,14 @@ pub fn zones(configured: &[String]) -> Result<Vec<String>> {
     })
 }
 
+/// A profile's default may lie outside the zones that the config lists.
+pub fn default_zone(account: &Account, zones: &[String]) -> Result<String> {
+    match &account.default_zone {
+        Some(odd) if !is_zone(odd) => Err(Fault::field("default_zone", format!("{odd:?} is not a zone"))),
+        zone => Ok(zone.as_ref().filter(|zone| zones.contains(zone)).unwrap_or(&zones[0]).clone()),
+    }
+}
+
 /// Scaleway adds zones, so any of the form `fr-par-1` passes.
 fn is_zone(text: &str) -> bool {
     let letters = |part: &str| part.len() >= 2 && part.bytes().all(|byte| byte.is_ascii_lowercase());
@@ -76,9 +84,10 @@ pub fn listed_scope(field: &str, given: &str, default: &str, listed: &[String]) 
 
 pub fn project(api: &Scaleway, given: &str) -> Result<String> {
     match given {
-        "" => {
-            api.project.clone().ok_or_else(|| Fault::field("projectId", "is required, as the account has no project"))
-        }
+        "" => api
+            .default_project
+            .clone()
+            .ok_or_else(|| Fault::field("projectId", "is required, as the account has no project")),
         id if is_id(id) => Ok(id.into()),
         name => Err(Fault::field("projectId", format!("no project is called {name}"))),
     }
@@ -105,7 +114,7 @@ pub async fn choices(api: &Api<Scaleway>, source: &str) -> Result<Vec<Choice>> {
 
 pub async fn projects(api: &Api<Scaleway>) -> Result<Vec<Choice>> {
     let projects = PROJECTS.at(api, "");
-    let organization = match (&api.organization, &api.project) {
+    let organization = match (&api.organization, &api.default_project) {
         (None, Some(project)) => projects.raw(project).await?["organization_id"].as_str().map(Into::into),
         (organization, _) => organization.clone(),
     };

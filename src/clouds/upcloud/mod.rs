@@ -2,7 +2,9 @@
 
 mod group;
 mod labels;
+mod login;
 mod prices;
+mod profiles;
 mod server;
 mod sign_in;
 
@@ -26,10 +28,15 @@ impl Cloud for UpCloud {
         space: None,
     };
 
+    type Login = login::LoginArgs;
     type Session = ();
 
     fn kinds() -> Vec<AnyKind> {
         vec![AnyKind::of::<group::Groups>(), AnyKind::of::<server::Servers>()]
+    }
+
+    fn profiles(env: &Environment) -> Vec<Profile> {
+        profiles::find(env)
     }
 
     fn new(account: &Account) -> Result<Self> {
@@ -37,8 +44,8 @@ impl Cloud for UpCloud {
         Ok(Self { v1, username: account.username.clone() })
     }
 
-    async fn sign_in(&self, _: &Http, secret: &SecretString) -> Result<Pass<()>> {
-        Ok(Pass::lasting(sign_in::credential(self.username.as_deref(), secret)))
+    async fn sign_in(&self, http: &Http, secret: &SecretString) -> Result<Pass<()>> {
+        sign_in::sign_in(self, http, secret).await
     }
 
     /// Servers and groups answer with an `error` object, newer products with a problem document.

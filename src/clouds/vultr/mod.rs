@@ -3,8 +3,10 @@
 mod catalog;
 mod cluster;
 mod instance;
+mod login;
 mod node;
 mod node_pool;
+mod profiles;
 
 use secrecy::{ExposeSecret, SecretString};
 use serde::de::DeserializeOwned;
@@ -25,6 +27,7 @@ impl Cloud for Vultr {
         space: None,
     };
 
+    type Login = login::LoginArgs;
     type Session = ();
 
     fn kinds() -> Vec<AnyKind> {
@@ -34,6 +37,10 @@ impl Cloud for Vultr {
             AnyKind::of::<node::Nodes>(),
             AnyKind::of::<instance::Instances>(),
         ]
+    }
+
+    fn profiles(env: &Environment) -> Vec<Profile> {
+        profiles::find(env)
     }
 
     fn new(account: &Account) -> Result<Self> {

@@ -5,13 +5,16 @@ mod folders;
 mod group;
 mod images;
 mod instance;
+mod login;
 mod machine;
 mod maps;
 mod operation;
 mod platforms;
+mod profiles;
+mod sign_in;
 mod status;
 
-use secrecy::{ExposeSecret, SecretString};
+use secrecy::SecretString;
 use serde::de::DeserializeOwned;
 
 use super::prelude::*;
@@ -26,6 +29,7 @@ pub struct Yandex {
     operations: Service,
     resource_manager: Service,
     vpc: Service,
+    domain: String,
     /// Without one, the account covers every folder that it can find.
     folder: Option<String>,
 }
@@ -39,26 +43,33 @@ impl Cloud for Yandex {
         space: Some("folder"),
     };
 
+    type Login = login::LoginArgs;
     type Session = ();
 
     fn kinds() -> Vec<AnyKind> {
         vec![AnyKind::of::<group::Groups>(), AnyKind::of::<instance::Instances>()]
     }
 
+    fn profiles(env: &Environment) -> Vec<Profile> {
+        profiles::find(env)
+    }
+
     fn new(account: &Account) -> Result<Self> {
-        let service = |host, path| Service::new(&[account.origin(&format!("https://{host}.{DOMAIN}")), path].concat());
+        let domain = account.api_domain.as_deref().unwrap_or(DOMAIN);
+        let service = |host, path| Service::new(&[account.origin(&format!("https://{host}.{domain}")), path].concat());
         Ok(Self {
             compute: service("compute", "/compute/v1"),
             iam: service("iam", "/iam/v1"),
             operations: service("operation", "/operations"),
             resource_manager: service("resource-manager", "/resource-manager/v1"),
             vpc: service("vpc", "/vpc/v1"),
+            domain: domain.into(),
             folder: account.folder.clone(),
         })
     }
 
-    async fn sign_in(&self, _: &Http, token: &SecretString) -> Result<Pass<()>> {
-        Ok(Pass::lasting(Credential::bearer(token.expose_secret())))
+    async fn sign_in(&self, http: &Http, secret: &SecretString) -> Result<Pass<()>> {
+        sign_in::sign_in(self, http, secret).await
     }
 
     fn explain(reply: &Reply) -> Fault {
@@ -66,7 +77,11 @@ impl Cloud for Yandex {
     }
 
     async fn ping(api: &Api<Self>) -> Result<()> {
-        api.send(api.compute.get(&["zones"]).query("pageSize", 1)).await.map(drop)
+        let list = match &api.folder {
+            Some(folder) => api.compute.get(&["instanceGroups"]).query("folderId", folder),
+            None => api.resource_manager.get(&["clouds"]),
+        };
+        api.send(list.query("pageSize", 1)).await.map(drop)
     }
 
     async fn scopes(api: &Api<Self>) -> Result<Vec<String>> {
