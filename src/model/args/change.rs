@@ -122,6 +122,8 @@ fn entries(list: &Value) -> &[Value] {
 /// Makes the changes to `base`. What they do not name survives; a swap whose old value has moved is a conflict.
 pub fn apply(root: &Field, base: &Value, changes: &[Change]) -> Result<Value> {
     let mut args = base.clone();
+    let cleared = changes.iter().filter(|change| change.op == Op::Put(Value::Null));
+    cleared.filter_map(|change| root.at(&change.path)?.stands_for.as_ref()).for_each(|path| path.remove(&mut args));
     for Change { path, op } in changes {
         let Some(field) = root.at(path) else { return Err(Fault::invalid("no such field").within(path)) };
         if let Op::Swap { old, new } = op {

@@ -32,6 +32,11 @@ pub fn common(schema: &mut Schema) {
     schema.insert("x-common".into(), true.into());
 }
 
+/// Another way to write the field at a dotted `path`, where it reads back. Clearing it clears that one.
+pub fn stands_for(path: &'static str) -> impl FnMut(&mut Schema) {
+    move |schema| drop(schema.insert("x-stands-for".into(), path.into()))
+}
+
 /// Its values come from `source`: the name of a kind, or a word that the kind's `choices` knows.
 pub fn pick(source: &'static str) -> impl FnMut(&mut Schema) {
     move |schema| drop(schema.insert("x-pick".into(), source.into()))
