@@ -4,7 +4,7 @@ mod support;
 
 mod command_line;
 
-// scaleway
+mod scaleway;
 
 mod upcloud;
 

@@ -8,7 +8,7 @@ use crate::clouds::prelude::*;
 
 pub const PER_PAGE: usize = 100;
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Product {
     Instance,
     Block,

@@ -126,7 +126,7 @@ impl<P: Part> Kind for Parts<P> {
         Ok(if P::STORES[0].product == Product::Vpc { place::regions(api) } else { api.zones.clone() })
     }
 
-    /// One store that fails costs only its own rows.
+    /// A store that the key may not see costs only its own rows.
     async fn list(api: &Api<Scaleway>, listing: &mut Listing) -> Result<()> {
         let (scope, wanted) = (listing.scope(), listing.wanted.clone());
         let first_pages = P::STORES.iter().map(|store| async {
@@ -135,22 +135,21 @@ impl<P: Part> Kind for Parts<P> {
             let first = store.first_page::<P>(&list, wanted.as_deref()).await;
             (store, list, first)
         });
-        let mut faults = Vec::new();
+        let mut barred = 0;
         for (store, list, first) in futures_util::future::join_all(first_pages).await {
             let take = |page| listing.add(page, |item: &P| item.resource(&scope));
-            match async { store.pages_from(&list, first?, take).await }.await {
-                Ok(true) => {}
-                Ok(false) => listing.keep_unseen(true),
-                Err(fault) => faults.push(fault),
+            match first {
+                Err(fault) if fault.cause == Cause::Forbidden && barred + 1 < P::STORES.len() => {
+                    barred += 1;
+                    listing
+                        .lacks(fault.within(format!("those of the {:?} API are left out", store.collection.product)));
+                }
+                first => {
+                    if !store.pages_from(&list, first?, take).await? {
+                        listing.keep_unseen(true);
+                    }
+                }
             }
-        }
-        match faults.pop() {
-            Some(fault) if faults.len() + 1 == P::STORES.len() => return Err(fault),
-            Some(fault) => {
-                listing.keep_unseen(fault.cause != Cause::Forbidden);
-                listing.lacks(fault);
-            }
-            None => {}
         }
         Ok(())
     }

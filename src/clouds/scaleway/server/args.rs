@@ -47,7 +47,7 @@ pub struct ServerArgs {
     #[schemars(length(max = 5), transform = pick("scaleway.ip"))]
     pub ip_ids: Vec<String>,
     /// Its one flexible IP, in place of ipIds, under which it reads back.
-    #[schemars(transform = pick("scaleway.ip"))]
+    #[schemars(transform = pick("scaleway.ip"), transform = stands_for("ipIds"))]
     pub ip_id: Option<String>,
     /// Give it a public IPv4 address while it runs, which is lost when it is powered off.
     #[serde(default)]
@@ -65,7 +65,7 @@ pub struct ServerArgs {
     #[schemars(length(max = 8))]
     pub private_networks: Vec<Membership>,
     /// What cloud-init runs at the first boot. It takes the place of the key cloud-init of userData, and reads back there.
-    #[schemars(transform = secret, transform = long)]
+    #[schemars(transform = secret, transform = long, transform = stands_for("userData.cloud-init"))]
     pub cloud_init: Option<String>,
     /// Texts that the server can read from the metadata service, by key.
     #[serde(default)]

@@ -3,7 +3,7 @@
 use futures_util::future::try_join_all;
 
 use super::args::{Membership, RootVolume, ServerArgs};
-use super::power::Power;
+use super::power::{self, Power};
 use super::row::{Nic, Server};
 use super::sides::Sides;
 use super::steps::Machine;
@@ -78,9 +78,8 @@ impl LiveServer {
         Machine { home: self.home.clone(), id: self.server.id.to_string() }
     }
 
-    /// It takes no action now, as one of its volumes is busy.
     pub fn is_barred(&self) -> bool {
-        self.raw["allowed_actions"].as_array().is_some_and(Vec::is_empty)
+        power::is_barred(&self.raw)
     }
 
     pub fn root(&self) -> Option<&Volume> {

@@ -47,6 +47,11 @@ fn in_transit(raw: &Value) -> bool {
     matches!(status(raw), "starting" | "stopping")
 }
 
+/// No action is allowed while a volume is being attached or copied.
+pub fn is_barred(raw: &Value) -> bool {
+    raw["allowed_actions"].as_array().is_some_and(Vec::is_empty) && status(raw) != "locked"
+}
+
 fn progress(raw: &Value) -> String {
     match raw["state_detail"].as_str() {
         None | Some("") => status(raw).into(),
@@ -65,12 +70,8 @@ impl Machine {
         })
     }
 
-    /// No action is allowed while a volume is being attached or copied.
     pub fn readiness(&self) -> Step {
-        self.wait("wait for its volumes", |raw| {
-            let barred = raw["allowed_actions"].as_array().is_some_and(Vec::is_empty) && status(raw) != "locked";
-            Verdict::done_if(!barred && !in_transit(raw), progress(raw))
-        })
+        self.wait("wait for its volumes", |raw| Verdict::done_if(!is_barred(raw) && !in_transit(raw), progress(raw)))
     }
 
     /// `seen` tells from the server's object, or its absence, that the action was taken.
@@ -122,14 +123,12 @@ impl LiveServer {
 
     /// What any plan for it starts with.
     pub fn when_at_rest(&self) -> Result<Plan> {
-        let (machine, mut plan) = (self.machine(), Plan::default());
-        match self.server.health() {
+        Ok(Plan::of(match self.server.health() {
             Health::Error => return Err(Fault::invalid("Scaleway has locked this server; ask its support")),
-            Health::Busy => drop(plan.step(machine.arrival(self.power()))),
-            _ if self.is_barred() => drop(plan.step(machine.readiness())),
-            _ => {}
-        }
-        Ok(plan)
+            Health::Busy => vec![self.machine().arrival(self.power())],
+            _ if self.is_barred() => vec![self.machine().readiness()],
+            _ => Vec::new(),
+        }))
     }
 
     pub fn unprotected(&self) -> Result<()> {
@@ -207,5 +206,5 @@ pub fn protect(live: &LiveServer, protected: bool) -> Plan {
     let summary = if protected { "protect it" } else { "lift its protection" };
     let write =
         (live.setup.protected != protected).then(|| live.machine().patch(summary, json!({"protected": protected})));
-    Plan { steps: write.into_iter().collect(), ..Plan::default() }
+    Plan::of(write.into_iter().collect())
 }

@@ -118,8 +118,8 @@ impl Machine {
     pub fn leave_network(&self, nic: &Nic) -> Vec<Step> {
         let (id, request) = (nic.id.clone(), self.request(Service::delete, &["private_nics", &nic.id]));
         let gone = self.shows(move |raw| entries(raw, "private_nics").all(|nic| nic["id"] != id));
-        let write = Write::new(format!("leave the network of NIC {}", nic.mac_address), request).seen_by(gone.clone());
-        vec![write.into(), Step::wait("wait until the NIC is gone", SETTLES_WITHIN, gone)]
+        let write = Write::new(format!("leave the network of NIC {}", nic.mac_address), request);
+        write.awaited("wait until the NIC is gone", SETTLES_WITHIN, gone)
     }
 
     pub fn attach_volume(&self, volume: &Volume) -> Vec<Step> {

@@ -1,0 +1,3 @@
+name: db-spread
+policyType: max_availability
+policyMode: enforced

@@ -1,0 +1,4 @@
+name: uploads
+sizeInGb: 100
+type: b_ssd
+iops: 15000

@@ -1,0 +1,4 @@
+name: spool
+sizeInGb: 10
+type: l_ssd
+zone: nl-ams-1
