@@ -113,7 +113,7 @@ async fn a_zone_of_many_pages_is_polled_for_its_changes() {
     let lab = Lab::with(&["--still", "--speed", "200", "--servers", "450"]);
     let account = Account {
         endpoint: Some(format!("http://{}", lab.address("prod"))),
-        secret: Some(SecretSource { file: Some(lab.home.path().join("sim/prod.secret")), ..Default::default() }),
+        secret: Some(SecretSource::File(lab.home.path().join("sim/prod.secret"))),
         ..Account::default()
     };
     let (kind, on) = (kind_named(SERVER).unwrap(), Connection::new(cloud_named("scaleway").unwrap(), account));
@@ -432,6 +432,15 @@ fn a_create_whose_reply_is_lost_is_found_and_never_taken_for_an_older_namesake()
     let ips = lab.names("scaleway.ip").len();
     lab.run("create scaleway.ip --yes").ok();
     assert_eq!(lab.names("scaleway.ip").len(), ips + 1);
+}
+
+#[test]
+fn a_write_waits_for_what_is_in_transit() {
+    let lab = lab();
+    let busy = json!({"type": "transient_state", "resource": "volume", "current_state": "snapshotting"});
+    lab.inject("prod", json!([{"method": "PATCH", "times": 1, "effect": refusal(409, busy)}]));
+    lab.edit_reads_back("scaleway.volume", "db-1-data", &json!({"sizeInGb": 250}));
+    assert_eq!(deeds(&lab), ["PATCH volumes"; 2]);
 }
 
 #[test]

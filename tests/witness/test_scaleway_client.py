@@ -206,6 +206,19 @@ def test_the_recorded_catalogs_decode(stage: Stage) -> None:
         assert words in stage.fleetdeck.run(stage.config("fr-par-1"), *create, f"--set={bad}", status=2).stderr
 
 
+def test_every_field_of_pulumis_interfaces_is_there(stage: Stage, shared: Path) -> None:
+    source = (shared / "pulumi/scaleway-InstanceServer.txt").read_text()
+    inputs = set(re.findall(r"^(\w+)\??: pulumi\.Input", source.split("interface InstanceServerArgs")[1], re.M))
+    outputs = set(re.findall(r"^readonly (\w+):", source, re.M))
+    _, server = get_after(stage, "create-user-data", "/user_data/cloud-init")
+    assert len(inputs) == 23
+    assert outputs - inputs <= set(server["outputs"])
+    (stage.fleetdeck.home / "args.json").write_text(json.dumps({field: server["args"].get(field) for field in inputs}))
+    assert (
+        stage.json("fr-par-1", "update", "scaleway.server", server["id"], "-f", "args.json", "--dry-run")["steps"] == []
+    )
+
+
 def test_recorded_errors_name_their_cause(stage: Stage) -> None:
     throttled = next(line for line in recorded("list-projects-block-volumes-429") if line["status"] == 429)
     for line, words in (

@@ -2,6 +2,8 @@
 
 use crate::clouds::prelude::*;
 
+pub const IN_TRANSIT: &str = "is in transit:";
+
 pub fn explain(reply: &Reply) -> Fault {
     let body = reply.value();
     let message = word(&body["message"]);
@@ -25,7 +27,7 @@ fn particulars(body: &Value) -> String {
             details(|full| format!("{} is at {} of {}", word(&full["resource"]), full["current"], full["quota"]))
         }
         "denied_authentication" => format!("{} {}", word(&body["method"]), word(&body["reason"])).replace('_', " "),
-        "transient_state" => format!("{} is {}", word(&body["resource"]), word(&body["current_state"])),
+        "transient_state" => format!("{} {IN_TRANSIT} {}", word(&body["resource"]), word(&body["current_state"])),
         "precondition_failed" => help(body, "precondition"),
         _ => match body["fields"].as_object() {
             Some(fields) => {

@@ -4,12 +4,18 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::endpoint::{Endpoint, List, Named, Product};
+use super::refusal::IN_TRANSIT;
 use crate::clouds::prelude::*;
 
 /// Powering off archives local volumes, which is the slowest thing here.
 pub const SETTLES_WITHIN: Duration = minutes(30);
 /// The reply to a PATCH of these still has the old value.
 const LAGGING_FIELDS: [&str; 3] = ["size", "perf_iops", "server"];
+
+/// A write that waits its turn if someone else has just set its target in motion.
+pub fn patient_write(summary: impl ToString, request: Request) -> Write {
+    Write::new(summary, request).crowded_out(&[IN_TRANSIT])
+}
 
 /// Of anything but a server.
 pub fn health(status: &str) -> Health {
@@ -87,7 +93,7 @@ impl Endpoint {
         // Names are not unique, so only what is not there now can be ours.
         let before: Arc<HashSet<String>> =
             Arc::new(self.all::<Named>(&lookalikes).await?.into_iter().map(|other| other.id).collect());
-        let write = Write::new(format!("create {what}"), self.request(Service::post, &[]).json(body));
+        let write = patient_write(format!("create {what}"), self.request(Service::post, &[]).json(body));
         let write = binds.iter().fold(write, |write, (name, pointer)| write.bind(name, Source::Body(pointer)));
         Ok(write.seen_by(self.api.check(move |_, _| async move {
             let mut new: Vec<Value> = endpoint.all(&lookalikes).await?;
@@ -123,7 +129,7 @@ impl Endpoint {
             let under_way = matches!(status(raw), "updating" | "resizing" | "pending");
             Verdict::done_if(holds_all(raw, &body, |key| !(under_way && LAGGING_FIELDS.contains(&key))), "")
         });
-        Write::new(summary, request).seen_by(applied)
+        patient_write(summary, request).seen_by(applied)
     }
 
     /// A PATCH and its wait; nothing for an empty `body`.
@@ -145,7 +151,7 @@ impl Endpoint {
         let going = self.watch(id, move |raw| {
             Verdict::done_if(raw.is_none_or(|raw| slow && matches!(status(raw), "deleting" | "deleted")), "")
         });
-        let delete = Write::new(format!("delete {what}"), self.request(Service::delete, &[id])).seen_by(going);
+        let delete = patient_write(format!("delete {what}"), self.request(Service::delete, &[id])).seen_by(going);
         [delete.into(), Step::wait(format!("wait until {what} is gone"), SETTLES_WITHIN, self.until_gone(id))]
     }
 }

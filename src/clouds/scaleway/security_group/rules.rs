@@ -6,6 +6,7 @@ use ipnet::IpNet;
 
 use crate::clouds::prelude::*;
 use crate::clouds::scaleway::endpoint::Endpoint;
+use crate::clouds::scaleway::writes::patient_write;
 
 const ANYWHERE: &str = "0.0.0.0/0";
 
@@ -160,7 +161,7 @@ pub fn write(groups: &Endpoint, id: &str, inbound: &[Rule], outbound: &[Rule]) -
     let rules = Vec::from_iter(directed.zip(1..).map(|((direction, rule), at)| rule.on_the_wire(direction, at)));
     let request = groups.request(Service::put, &[id, "rules"]).json(json!({"rules": rules}));
     let (home, id, sent) = (groups.clone(), id.to_owned(), (inbound.to_vec(), outbound.to_vec()));
-    Write::new(format!("set {}", count(rules.len(), "rule")), request).seen_by(groups.api.check(
+    patient_write(format!("set {}", count(rules.len(), "rule")), request).seen_by(groups.api.check(
         |_, bindings| async move {
             let now = RuleSet::read(&home, &bindings.fill(&id)).await?;
             Ok(Verdict::done_if((now.inbound, now.outbound) == sent, ""))

@@ -4,7 +4,7 @@ use super::live::LiveServer;
 use super::steps::Machine;
 use super::{Scaleway, running_cost};
 use crate::clouds::prelude::*;
-use crate::clouds::scaleway::writes::status;
+use crate::clouds::scaleway::writes::{patient_write, status};
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -84,7 +84,7 @@ impl Machine {
         let request = self.request(Service::post, &["action"]).json(json!({"action": action}));
         let ends_it = action == "terminate";
         let taken = self.home.watch(&self.id, move |raw| Verdict::done_if(raw.map_or(ends_it, &seen), ""));
-        Write::new(summary, request).seen_by(taken).into()
+        patient_write(summary, request).seen_by(taken).into()
     }
 
     pub fn route(&self, from: Power, to: Power) -> Vec<Step> {

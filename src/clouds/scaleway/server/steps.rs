@@ -6,7 +6,7 @@ use crate::clouds::prelude::*;
 use crate::clouds::scaleway::endpoint::{Endpoint, IPS};
 use crate::clouds::scaleway::ip::V6;
 use crate::clouds::scaleway::volume::{Volume, VolumeType};
-use crate::clouds::scaleway::writes::{SETTLES_WITHIN, settled, status};
+use crate::clouds::scaleway::writes::{SETTLES_WITHIN, patient_write, settled, status};
 
 /// A server as steps name it: by its id, or by the placeholder for one.
 pub struct Machine {
@@ -62,9 +62,9 @@ impl Machine {
             let path = ["user_data", &key];
             let write = match &text {
                 Some(text) => {
-                    Write::new(format!("set user data {key}"), self.request(Service::patch, &path).text(text))
+                    patient_write(format!("set user data {key}"), self.request(Service::patch, &path).text(text))
                 }
-                None => Write::new(format!("remove user data {key}"), self.request(Service::delete, &path)),
+                None => patient_write(format!("remove user data {key}"), self.request(Service::delete, &path)),
             };
             Step::from(write.seen_by(self.home.api.check(|_, bindings| async move {
                 Ok(Verdict::done_if(user_data_entry(&home, &bindings.fill(&id), &key).await? == text, ""))
@@ -77,7 +77,7 @@ impl Machine {
         let request = self.home.beside(IPS).request(Service::patch, &[id]).json(json!({"server": self.id}));
         let ip = id.to_owned();
         let attached = self.shows(move |raw| entries(raw, "public_ips").any(|known| known["id"] == ip));
-        vec![Write::new(format!("attach {address}"), request).seen_by(attached).into(), self.ip_settles(id, address)]
+        vec![patient_write(format!("attach {address}"), request).seen_by(attached).into(), self.ip_settles(id, address)]
     }
 
     pub fn detach_ip(&self, id: &str, address: &str) -> Vec<Step> {
@@ -96,7 +96,7 @@ impl Machine {
             found.map_or(Verdict::Pending(String::new()), |id| Verdict::Done(Bindings::of("ipv6.id", id)))
         });
         let write =
-            Write::new("attach a new IPv6 prefix", self.home.beside(IPS).request(Service::post, &[]).json(body));
+            patient_write("attach a new IPv6 prefix", self.home.beside(IPS).request(Service::post, &[]).json(body));
         let write = write.bind("ipv6.id", Source::Body(IPS.new_id)).seen_by(attached);
         vec![write.into(), self.ip_settles(&bound("ipv6.id"), "the IPv6 prefix")]
     }
@@ -111,14 +111,14 @@ impl Machine {
             move |raw| nic(raw).is_some()
         });
         let ready = move |raw: &Value| nic(raw).as_ref().map_or(Verdict::Pending(String::new()), settled);
-        let write = Write::new(format!("join network {name}"), request).seen_by(made);
+        let write = patient_write(format!("join network {name}"), request).seen_by(made);
         vec![write.into(), self.wait(format!("wait for network {name}"), ready)]
     }
 
     pub fn leave_network(&self, nic: &Nic) -> Vec<Step> {
         let (id, request) = (nic.id.clone(), self.request(Service::delete, &["private_nics", &nic.id]));
         let gone = self.shows(move |raw| entries(raw, "private_nics").all(|nic| nic["id"] != id));
-        let write = Write::new(format!("leave the network of NIC {}", nic.mac_address), request);
+        let write = patient_write(format!("leave the network of NIC {}", nic.mac_address), request);
         write.awaited("wait until the NIC is gone", SETTLES_WITHIN, gone)
     }
 
@@ -126,7 +126,7 @@ impl Machine {
         let body = json!({"volume_id": volume.id, "volume_type": volume.kind()});
         let (id, request) = (volume.id.clone(), self.request(Service::post, &["attach-volume"]).json(body));
         let attached = self.shows(move |raw| entries(raw, "volumes").any(|known| known["id"] == id));
-        vec![Write::new(format!("attach {}", volume.title()), request).seen_by(attached).into(), self.readiness()]
+        vec![patient_write(format!("attach {}", volume.title()), request).seen_by(attached).into(), self.readiness()]
     }
 
     pub fn detach_volume(&self, volume: &Volume) -> Vec<Step> {
@@ -135,7 +135,7 @@ impl Machine {
         let leaving = self.shows(move |raw| {
             entries(raw, "volumes").all(|known| known["id"] != id || !matches!(status(known), "" | "available"))
         });
-        let write = Write::new(format!("detach {}", volume.title()), request).seen_by(leaving);
+        let write = patient_write(format!("detach {}", volume.title()), request).seen_by(leaving);
         vec![write.into(), self.volume_is_free(volume), self.readiness()]
     }
 
@@ -149,7 +149,7 @@ impl Machine {
             };
             map.as_object().is_some_and(|map| map.iter().all(alike) && map.len() == entries(raw, "volumes").count())
         });
-        vec![Write::new("set its volumes", request).seen_by(applied).into(), self.readiness()]
+        vec![patient_write("set its volumes", request).seen_by(applied).into(), self.readiness()]
     }
 
     /// Block lets go of a volume some time after the server has.
