@@ -10,6 +10,8 @@ pub mod clouds;
 
 pub mod fleet;
 
+pub mod ui;
+
 pub mod cli;
 
 pub mod sim;

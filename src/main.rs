@@ -9,7 +9,7 @@ use clap::Parser;
 use fleetdeck::cli::{self, Arguments, Command, Common, SimArguments, Status, Task};
 use fleetdeck::model::{Cause, Fault, Result};
 use fleetdeck::settings::{Places, Settings};
-use fleetdeck::sim;
+use fleetdeck::{sim, ui};
 use tokio::runtime::{Builder, Runtime};
 
 fn main() -> ExitCode {
@@ -41,7 +41,7 @@ fn run(Arguments { view, command, common }: Arguments) -> Result<Status> {
     let settings = settings(&runtime, &common, demo_dir.as_ref().map(|dir| dir.path()))?;
     let status = match task {
         Some(task) => runtime.block_on(cli::run(task, &common, &settings)),
-        None => Err(Fault::invalid("the console is not built yet")),
+        None => ui::run(runtime.handle(), settings, view.as_deref()).map(|()| Status::Done),
     };
     // A keyring that waits for an unlock must not hold up the exit.
     runtime.shutdown_background();

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Proposal, Verb};
 use crate::clouds::AnyKind;
-use crate::model::args::{Change, Op};
+use crate::model::args::{Change, Op, Path};
 use crate::model::text::{is_unprintable, printable};
 use crate::model::{Cause, Fault, Import, Result, Snapshot};
 use crate::settings::files;
@@ -26,15 +26,30 @@ pub fn resource(kind: &AnyKind, snapshot: &Snapshot, format: Format, reveal: boo
     let args = kind.fields().without(&snapshot.args, |field| field.secret && !reveal);
     let unable = |how: &str| Fault::invalid(format!("{} has no {how} to export", kind.info.name));
     let name = identifier(&snapshot.row.name);
+    let mut secrets = Vec::new();
+    kind.fields().walk(&Path::default(), &mut snapshot.args.clone(), &mut |field, path, value| {
+        if field.secret && !reveal {
+            secrets.push(path.to_string());
+            value.take();
+        }
+    });
     match (format, &kind.info.import) {
         (Format::Args, _) if kind.fields().fields().is_empty() => Err(unable("Args")),
         (Format::Args, _) => Ok(yaml(&args)),
         (_, None) => Err(unable("Pulumi or Terraform form")),
         (Format::Pulumi, Some(Import { package, class, token, .. })) => {
             let (module, id) = (kind.info.cloud(), quoted(&printable(&snapshot.import_id)));
+            // Pulumi would erase what the program does not give.
+            let options = match secrets.is_empty() {
+                true => String::new(),
+                false => format!(
+                    ", {{\n    // Secret, so not exported. Give them above, then drop this.\n    ignoreChanges: {},\n}}",
+                    json!(secrets)
+                ),
+            };
             Ok(format!(
                 "// pulumi import {token} {name} {id}\nimport * as {module} from \"{package}\";\n\n\
-                 export const resource = new {module}.{class}(\"{name}\", {});\n",
+                 export const resource = new {module}.{class}(\"{name}\", {}{options});\n",
                 typescript(&args, 0)
             ))
         }

@@ -10,6 +10,7 @@ use crate::model::{Severity, Work, unbound};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Tone {
     Plain,
+    Heading,
     Muted,
     Added,
     Removed,
@@ -18,12 +19,21 @@ pub enum Tone {
 }
 
 /// Lines, each with a label for a column on its left.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Review(pub Vec<(Tone, String, String)>);
 
 impl Review {
     pub fn line(&mut self, tone: Tone, label: impl ToString, text: impl ToString) {
         self.0.push((tone, label.to_string(), text.to_string()));
+    }
+
+    pub fn heading(&mut self, text: &str) {
+        self.gap();
+        self.line(Tone::Heading, "", text);
+    }
+
+    pub fn text(&mut self, tone: Tone, text: &str) {
+        text.lines().for_each(|line| self.line(tone, "", line.replace('\t', "    ")));
     }
 
     pub fn gap(&mut self) {

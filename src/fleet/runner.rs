@@ -27,6 +27,8 @@ pub enum Halting {
     No,
     /// Finish this resource, and start on no other.
     AfterThis,
+    /// The same, but without staying for its last wait.
+    AfterWrites,
     /// Stop at the next point where no machine is left off.
     Soon,
 }
@@ -176,9 +178,10 @@ impl Run<'_> {
         let halt = self.halt;
         // A cancel never cuts a write short, since its outcome would then be unknown.
         let cancellable = !step.held && !matches!(step.work, Work::Send(_));
+        let ends_by = if index + 1 == self.job.steps.len() { Halting::AfterWrites } else { Halting::Soon };
         let outcome = tokio::select! {
             outcome = self.work(&step.work, on) => outcome,
-            () = halt.reaches(Halting::Soon), if cancellable => {
+            () = halt.reaches(ends_by), if cancellable => {
                 Err(Stop::cancelled("cancelled; what was sent goes on at the cloud"))
             }
         };

@@ -47,6 +47,12 @@ pub struct Standing {
     pub notes: Vec<Gap>,
 }
 
+impl Standing {
+    pub fn is_whole(&self) -> bool {
+        !self.loading && self.gaps.is_empty()
+    }
+}
+
 impl Store {
     /// Makes the store hold the lists of `topic`, and none of an account that is no longer in use.
     pub fn hold(&mut self, topic: Topic, accounts: &Accounts) {

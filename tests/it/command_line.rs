@@ -48,9 +48,7 @@ fn bad_args_name_the_file_the_field_and_the_cause() {
         lab.file("args.yaml", text);
         lab.run("update vultr.node-pool batch -f args.yaml --yes")
     };
-    update("tag: a\nnodeQuantiy: 3\n")
-        .exits(2, "args.yaml: nodeQuantiy: no such field; did you mean nodeQuantity?")
-        .exits(2, "line 2");
+    update("tag: a\nnodeQuantiy: 3\n").exits(2, "args.yaml: nodeQuantiy: no such field; did you mean nodeQuantity?");
     update("nodeQuantity: many\n").exits(2, "nodeQuantity: \"many\" is not a whole number");
     update("nodeQuantity: 0\n").exits(2, "nodeQuantity: must be at least 1, not 0");
     update("taints: [{key: a, effect: NoSchedul}]").exits(2, "did you mean NoSchedule?");

@@ -35,6 +35,11 @@ impl Change {
         Self { path, op: Op::Put(value) }
     }
 
+    /// The same change, whatever is there now.
+    pub fn insisted(self) -> Self {
+        if let Op::Swap { new, .. } = self.op { Self::put(self.path, new) } else { self }
+    }
+
     pub fn reversed(&self) -> Option<Self> {
         let op = match self.op.clone() {
             Op::Put(_) => return None,

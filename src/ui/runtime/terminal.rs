@@ -1,0 +1,102 @@
+//! Taking the terminal, and giving it back by the one way for every way out.
+
+use std::io::{self, BufWriter, Stdout, Write, stdout};
+
+use crossterm::clipboard::CopyToClipboard;
+use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
+use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
+use crossterm::{cursor, execute, style};
+use ratatui::backend::CrosstermBackend;
+
+use crate::model::text::printable;
+
+/// Clicks and the wheel only. crossterm's own switch also reports every movement, which floods a slow link.
+const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
+const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1000l";
+
+pub type Screen = ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>;
+
+pub struct Terminal {
+    /// `None` while it is given back.
+    pub screen: Option<Screen>,
+    mouse: bool,
+    /// As they were at start, since a program that dies may leave them any way.
+    #[cfg(unix)]
+    modes: rustix::termios::Termios,
+}
+
+impl Terminal {
+    pub fn new(mouse: bool) -> io::Result<Self> {
+        Ok(Self {
+            screen: None,
+            mouse,
+            #[cfg(unix)]
+            modes: rustix::termios::tcgetattr(io::stdin())?,
+        })
+    }
+
+    pub fn take(&mut self) -> io::Result<()> {
+        self.reset_modes();
+        enable_raw_mode()?;
+        // A whole frame goes out in one write.
+        let screen = self
+            .screen
+            .insert(ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(64 << 10, stdout())))?);
+        let mouse = style::Print(if self.mouse { MOUSE_ON } else { "" });
+        execute!(
+            screen.backend_mut(),
+            EnterAlternateScreen,
+            crossterm::terminal::Clear(crossterm::terminal::ClearType::All),
+            EnableBracketedPaste,
+            mouse
+        )
+    }
+
+    pub fn give_back(&mut self) {
+        if let Some(mut screen) = self.screen.take() {
+            let restored = execute!(
+                screen.backend_mut(),
+                style::Print(MOUSE_OFF),
+                DisableBracketedPaste,
+                style::ResetColor,
+                LeaveAlternateScreen,
+                cursor::Show
+            );
+            // Dropping it would print, and so panic, on a terminal that is gone.
+            if restored.is_err() || screen.show_cursor().is_err() {
+                std::mem::forget(screen);
+            }
+        }
+        drop(disable_raw_mode());
+        self.reset_modes();
+    }
+
+    pub fn reset_modes(&self) {
+        #[cfg(unix)]
+        let _ = rustix::termios::tcsetattr(io::stdin(), rustix::termios::OptionalActions::Now, &self.modes);
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        self.give_back();
+    }
+}
+
+pub fn copy(text: &str) -> io::Result<()> {
+    execute!(stdout(), CopyToClipboard::to_clipboard_from(text))
+}
+
+pub fn notify(text: &str) -> io::Result<()> {
+    write!(stdout(), "\x07\x1b]9;fleetdeck: {}\x1b\\", printable(text))?;
+    stdout().flush()
+}
+
+/// crossterm's reader spins on a terminal that has hung up, so it gets a pipe to sleep on instead.
+pub fn park_reader() {
+    #[cfg(unix)]
+    if let Ok((reader, writer)) = io::pipe() {
+        let _ = rustix::stdio::dup2_stdin(&reader);
+        std::mem::forget(writer);
+    }
+}

@@ -1,0 +1,78 @@
+//! Home: a live pane for each cloud that has an account.
+
+use ratatui::layout::{Constraint, Layout, Position, Rect};
+
+use super::Pane;
+use super::pane::Look;
+use crate::fleet::{Review, Tone};
+use crate::ui::command::Command;
+use crate::ui::widgets::{Canvas, Sheet};
+
+const TWO_COLUMNS_FROM: u16 = 130;
+
+pub struct Home {
+    pub panes: Vec<Pane>,
+    pub focus: usize,
+    /// Said on the first screen when there is no pane: what was found, but is not in use.
+    pub remarks: Vec<String>,
+}
+
+impl Home {
+    pub fn turn(&mut self, forward: bool) {
+        let count = self.panes.len().max(1);
+        self.focus = (self.focus + if forward { 1 } else { count - 1 }) % count;
+    }
+
+    pub fn click(&mut self, at: Position) {
+        self.focus = self.panes.iter_mut().position(|pane| pane.table.click(at)).unwrap_or(self.focus);
+    }
+
+    pub fn draw(&mut self, canvas: &mut Canvas, area: Rect) {
+        if self.panes.is_empty() {
+            return self.welcome(canvas, area);
+        }
+        let columns = if area.width >= TWO_COLUMNS_FROM && self.panes.len() > 1 { 2 } else { 1 };
+        let areas = Layout::horizontal(vec![Constraint::Fill(1); columns]).split(area);
+        let count = self.panes.len();
+        let boxed = usize::from(area.height) >= 6 * count.div_ceil(columns);
+        for (column, area) in areas.iter().enumerate() {
+            let range = column * count / columns..(column + 1) * count / columns;
+            let wanted: Vec<_> = self.panes[range.clone()].iter().map(|pane| pane.wanted_height(boxed)).collect();
+            let mut y = area.y;
+            for (index, height) in range.zip(share(area.height.into(), &wanted)) {
+                let look = Look { number: Some(index), focused: index == self.focus, boxed };
+                self.panes[index].draw(canvas, Rect { y, height: height as u16, ..*area }, look);
+                y += height as u16;
+            }
+        }
+    }
+
+    fn welcome(&self, canvas: &mut Canvas, area: Rect) {
+        let mut review = Review::default();
+        review.text(
+            Tone::Plain,
+            "No account was found in the files or variables of scw, upctl, yc, openstack or vultr-cli.",
+        );
+        self.remarks.iter().for_each(|remark| review.text(Tone::Warning, remark));
+        review.heading("Add an account");
+        review.line(Tone::Plain, "here", format!("press {}", canvas.keymap.key(Command::New)));
+        review.line(Tone::Plain, "in a shell", "fleetdeck login CLOUD");
+        review.line(Tone::Plain, "by hand", "[accounts.NAME] in ~/.config/fleetdeck/config.toml");
+        review.heading("Or look around first");
+        review.line(Tone::Plain, "in a shell", "fleetdeck --demo");
+        let mut sheet = Sheet::new(review);
+        let inside = canvas.popup(area, (72, sheet.height_at(68)), "Welcome to fleetdeck", canvas.theme.accent, &[]);
+        sheet.draw(canvas, inside);
+    }
+}
+
+/// Deals out lines one at a time, first to those who want more, and then evenly.
+fn share(lines: usize, wanted: &[usize]) -> Vec<usize> {
+    let mut given = vec![0; wanted.len()];
+    for _ in 0..lines {
+        let next = (0..given.len())
+            .min_by_key(|&at| if given[at] < wanted[at] { (0, given[at]) } else { (1, given[at] - wanted[at]) });
+        next.into_iter().for_each(|at| given[at] += 1);
+    }
+    given
+}

@@ -1,0 +1,191 @@
+//! A table with what there is to say about it: whose it is, how old, what it costs and what it lacks.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use ratatui::layout::Rect;
+use ratatui::text::Span;
+
+use crate::clouds::{Rows, cloud_named};
+use crate::fleet::{Silences, Standing, Topic};
+use crate::model::Totals;
+use crate::model::text::{capitalized, count, span};
+use crate::ui::command::Command;
+use crate::ui::widgets::{Canvas, Table, line_of, styled};
+
+/// The age moves in steps, so that a console at rest seldom draws.
+const AGE_STEP: i64 = 5;
+
+pub struct Pane {
+    pub table: Table,
+    pub standing: Standing,
+    /// The rows that it sums up, and the sum.
+    summary: Option<(Rows, String)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Look {
+    /// The key that focuses it.
+    pub number: Option<usize>,
+    pub focused: bool,
+    /// A box, or just a line above it.
+    pub boxed: bool,
+}
+
+impl Pane {
+    pub fn new(table: Table) -> Self {
+        Self { table, standing: Standing { loading: true, ..Standing::default() }, summary: None }
+    }
+
+    pub fn sync(&mut self, lists: Vec<Rows>, standing: Standing, silences: &Silences) {
+        self.table.sync(lists, silences);
+        self.table.anchored |= !standing.loading;
+        self.standing = standing;
+    }
+
+    /// What it lacks, in a line.
+    pub fn trouble(&self) -> Option<String> {
+        let Standing { gaps, notes, .. } = &self.standing;
+        let first = gaps.first().or(notes.first())?;
+        let mut places: Vec<_> = gaps.iter().chain(notes).map(|gap| format!("{} {}", gap.account, gap.scope)).collect();
+        places.dedup();
+        let named = places.iter().take(3).map(|place| place.trim()).collect::<Vec<_>>().join(", ");
+        let more = if places.len() > 3 { format!(" and {} more", places.len() - 3) } else { String::new() };
+        Some(format!("{named}{more}: {}", first.fault))
+    }
+
+    fn summary(&mut self) -> String {
+        let table = &self.table;
+        self.summary.take_if(|(rows, _)| !Arc::ptr_eq(rows, &table.shown));
+        let (_, costs) = self.summary.get_or_insert_with(|| (table.shown.clone(), costs(table)));
+        let mut text = count(table.total(), table.topic.noun());
+        if table.shown.len() != table.total() {
+            text = format!("{} of {text}", table.shown.len());
+        }
+        if table.marked().len() > 0 {
+            text += &format!(" · {} marked", table.marked().len());
+        }
+        text + costs
+    }
+
+    fn title(&self, canvas: &Canvas, look: Look) -> Vec<Span<'static>> {
+        let theme = canvas.theme;
+        let strong = if look.focused { theme.accent.bold() } else { theme.base.not_dim().bold() };
+        let number =
+            look.number.map_or(String::new(), |number| format!("{} ", canvas.keymap.key(Command::Pane(number))));
+        let Topic::Kind(kind) = self.table.topic else {
+            return vec![styled(format!(" {} ", capitalized(self.table.topic.name())), strong)];
+        };
+        let cloud = cloud_named(kind.info.cloud()).map_or("", |cloud| cloud.info.title);
+        let mut spans = vec![styled(format!(" {number}{cloud} "), strong)];
+        match Vec::from_iter(canvas.accounts.having(kind)).as_slice() {
+            [on] => {
+                spans.push(styled(format!("{} ", on.account.name), theme.account(&on.account).unwrap_or(theme.muted)))
+            }
+            several => spans.push(styled(count(several.len(), "account") + " ", theme.muted)),
+        }
+        spans
+    }
+
+    fn age(&self, canvas: &mut Canvas) -> Span<'static> {
+        let (theme, Standing { at, cached, loading, gaps, .. }) = (canvas.theme, &self.standing);
+        let seconds = at.map(|at| (Timestamp::now().as_millisecond() - at.as_millisecond()).max(0) / 1_000);
+        seconds
+            .iter()
+            .for_each(|seconds| canvas.expire_in(Duration::from_secs((AGE_STEP - seconds % AGE_STEP) as u64)));
+        let age = seconds.map(|seconds| span(seconds - seconds % AGE_STEP));
+        match (age, gaps.is_empty()) {
+            (Some(age), _) if *cached => styled(format!(" cached, {age} old "), theme.warning),
+            (Some(age), false) => styled(format!(" {age} old, incomplete "), theme.error),
+            (None, false) => styled(" no answer ", theme.error),
+            _ if *loading => styled(" loading ", theme.busy),
+            (Some(age), _) => styled(if age == "0s" { " now ".into() } else { format!(" {age} ") }, theme.muted),
+            (None, _) => Span::default(),
+        }
+    }
+
+    /// The lines that it would fill.
+    pub fn wanted_height(&self, boxed: bool) -> usize {
+        (self.table.total() + usize::from(self.trouble().is_some())).max(1) + if boxed { 3 } else { 1 }
+    }
+
+    pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, look: Look) {
+        let theme = canvas.theme;
+        let border = if look.focused { theme.accent } else { theme.border };
+        let mut inside = Rect { y: area.y + 1, height: area.height.saturating_sub(1), ..area };
+        match look.boxed {
+            true => inside = canvas.frame(area, border),
+            false => canvas.fill(line_of(area, 0), "─", border),
+        }
+        let age = self.age(canvas);
+        let top = canvas.right(Canvas::edge(area, 0), [age]);
+        let mut top = canvas.text(top, self.title(canvas, look));
+        if !self.table.filter.applied.is_empty() {
+            top = canvas
+                .text(top, [styled(format!("/{:.30} ", self.table.filter.applied), theme.changed.not_underlined())]);
+        }
+        if self.table.total() > 0 || (!self.standing.loading && self.standing.gaps.is_empty()) {
+            let place = if look.boxed { Canvas::edge(area, usize::from(area.height).max(2) - 1) } else { top };
+            canvas.text(
+                place,
+                [styled(format!("{} {} ", if look.boxed { "" } else { "·" }, self.summary()), theme.muted)],
+            );
+        }
+
+        if let Some(trouble) = self.trouble().filter(|_| inside.height > u16::from(self.table.total() > 0)) {
+            let style = if self.standing.gaps.is_empty() { theme.warning } else { theme.error };
+            let line = line_of(inside, self.table.total().min(1) * (usize::from(inside.height) - 1));
+            canvas.text(line, [styled(format!("  ✗ {trouble}"), style)]);
+            inside.height -= 1;
+        } else if self.table.shown.is_empty() {
+            canvas.text(
+                line_of(inside, usize::from(look.boxed)),
+                [styled(format!("    {}", self.emptiness(canvas)), theme.muted)],
+            );
+        }
+        self.table.draw(canvas, inside, look.boxed && inside.height > 1 && !self.table.shown.is_empty(), look.focused);
+    }
+
+    fn emptiness(&self, canvas: &Canvas) -> String {
+        match self.table.topic {
+            _ if self.standing.loading => String::new(),
+            _ if self.table.total() > 0 => {
+                format!("Nothing matches. {} clears the filter.", canvas.keymap.key(Command::Back))
+            }
+            Topic::Attention => "Nothing needs attention.".into(),
+            Topic::Kind(kind) if kind.info.creates => {
+                format!("None yet. {} creates one.", canvas.keymap.key(Command::New))
+            }
+            _ => "None.".into(),
+        }
+    }
+}
+
+/// In Fleet, cloud by cloud.
+fn costs(table: &Table) -> String {
+    let mut clouds = BTreeMap::<&str, (usize, usize, Totals)>::new();
+    for rows in table.shown.chunk_by(|a, b| Arc::ptr_eq(&a.origin, &b.origin)) {
+        let group = if matches!(table.topic, Topic::Fleet) { rows[0].origin.kind.cloud() } else { "" };
+        let (all, priced, totals) = clouds.entry(group).or_default();
+        *all += rows.len();
+        for cost in rows.iter().filter_map(|row| row.cost.as_ref()) {
+            *priced += 1;
+            totals.add(cost);
+        }
+    }
+    let part = |(cloud, (all, priced, totals)): (&str, (usize, usize, Totals))| {
+        let cost = match all - priced {
+            _ if totals.is_empty() || matches!(table.topic, Topic::Attention) => String::new(),
+            0 => format!(" {totals}"),
+            unknown => format!(" {totals} + {unknown} unknown"),
+        };
+        match cloud {
+            "" if cost.is_empty() => cost,
+            "" => format!(" ·{cost}"),
+            cloud => format!(" · {cloud} {all}{cost}"),
+        }
+    };
+    clouds.into_iter().map(part).collect()
+}
