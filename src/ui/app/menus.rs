@@ -50,7 +50,10 @@ impl Chooser {
 impl App {
     pub(super) fn menu_input(&mut self, command: Option<Command>, event: &Event) {
         let Some(Overlay::Menu(chooser)) = self.overlays.last_mut() else { return };
-        let Some(command) = command else { return _ = edit_text(&mut chooser.menu.input, event) };
+        let Some(command) = command else {
+            edit_text(&mut chooser.menu.input, event);
+            return;
+        };
         chooser.settle(&self.store);
         chooser.menu.steer(command);
         if let Some(deed) =
