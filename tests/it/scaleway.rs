@@ -268,7 +268,8 @@ fn a_type_change_brings_the_server_back_to_its_earlier_state() {
 #[test]
 fn a_refused_type_change_brings_it_back_too() {
     let lab = lab();
-    let full = json!({"type": "quotas_exceeded", "message": "quota exceeded", "details": [{"resource": "cores", "quota": 8, "current": 8}]});
+    let cores = json!({"resource": "cores", "quota": 8, "current": 8});
+    let full = json!({"type": "quotas_exceeded", "message": "quota exceeded", "details": [cores]});
     lab.inject("prod", json!([{"method": "PATCH", "effect": refusal(403, full)}]));
     for (name, kind, status) in [("web-1", "PRO2-XXS", "running"), ("standby-1", "DEV1-L", "stopped in place")] {
         lab.run(&format!("update scaleway.server {name} --set type=PRO2-XS --yes --allow downtime"))

@@ -214,7 +214,8 @@ impl Part for Volume {
     }
 
     fn fields(args: &VolumeArgs) -> Value {
-        json!({"name": args.name, "size": args.size_in_gb.map(|size| size * GB), "perf_iops": args.iops, "tags": args.tags})
+        let size = args.size_in_gb.map(|size| size * GB);
+        json!({"name": args.name, "size": size, "perf_iops": args.iops, "tags": args.tags})
     }
 
     async fn create(api: &Api<Scaleway>, args: &VolumeArgs) -> Result<Plan> {

@@ -22,7 +22,8 @@ pub struct ServerArgs {
     #[serde(rename = "type")]
     #[schemars(length(min = 1), transform = pick("types"))]
     pub server_type: String,
-    /// A label such as ubuntu_noble, or an image's id; not needed with rootVolume.volumeId. A change replaces the server.
+    /// A label such as ubuntu_noble, or an image's id; not needed with rootVolume.volumeId.
+    /// A change replaces the server.
     #[schemars(transform = pick("images"), transform = common)]
     pub image: Option<String>,
     #[serde(flatten)]
@@ -64,7 +65,7 @@ pub struct ServerArgs {
     #[serde(default)]
     #[schemars(length(max = 8))]
     pub private_networks: Vec<Membership>,
-    /// What cloud-init runs at the first boot. It takes the place of the key cloud-init of userData, and reads back there.
+    /// What cloud-init runs at the first boot. It stands for the key cloud-init of userData, and reads back there.
     #[schemars(transform = secret, transform = long, transform = stands_for("userData.cloud-init"))]
     pub cloud_init: Option<String>,
     /// Texts that the server can read from the metadata service, by key.
@@ -91,7 +92,8 @@ pub struct ServerArgs {
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct RootVolume {
-    /// Default: the image's size, or all the type's local room. A Block volume can grow; a change to a local one replaces the server.
+    /// Default: the image's size, or all the type's local room.
+    /// A Block volume can grow; a change to a local one replaces the server.
     #[schemars(range(min = 10, max = 10_000))]
     pub size_in_gb: Option<u64>,
     /// Default: sbs_volume, or what an image given by its id is made for. A change replaces the server.

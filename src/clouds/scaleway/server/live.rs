@@ -164,7 +164,8 @@ impl LiveServer {
                 "addresses": sides.addresses(nic),
             })
         };
-        let disk = |disk: &Volume| json!({"volumeId": disk.id, "name": disk.name, "sizeInGb": gigabytes(disk.size).to_json(), "volumeType": disk.kind()});
+        let disk = |disk: &Volume| let size = gigabytes(disk.size).to_json();
+            json!({"volumeId": disk.id, "name": disk.name, "sizeInGb": size, "volumeType": disk.kind()});
         json!({
             "publicIp": v4["address"],
             "publicIps": Vec::from_iter(ips),

@@ -133,7 +133,7 @@ impl Kind for Servers {
     }
 }
 
-/// The cost of leaving a server of this `price` in `state`. One that is and stays stopped shows what running would cost.
+/// The cost of leaving a server of this `price` in `state`. One that stays stopped shows what running would cost.
 fn running_cost(before: Option<&LiveServer>, price: Option<Money>, state: Power) -> Cost {
     let idle = state == Power::Stopped && before.is_none_or(|live| live.power() == Power::Stopped);
     let note = if idle { format!("{COST_NOTE}, once it runs") } else { COST_NOTE.into() };
