@@ -164,8 +164,10 @@ impl LiveServer {
                 "addresses": sides.addresses(nic),
             })
         };
-        let disk = |disk: &Volume| let size = gigabytes(disk.size).to_json();
-            json!({"volumeId": disk.id, "name": disk.name, "sizeInGb": size, "volumeType": disk.kind()});
+        let disk = |disk: &Volume| {
+            let size = gigabytes(disk.size).to_json();
+            json!({"volumeId": disk.id, "name": disk.name, "sizeInGb": size, "volumeType": disk.kind()})
+        };
         json!({
             "publicIp": v4["address"],
             "publicIps": Vec::from_iter(ips),
