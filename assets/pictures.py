@@ -5,6 +5,7 @@
 Needs `pip install pexpect pillow pyte` and the font DejaVu Sans Mono.
 """
 
+import contextlib
 import sys
 import tempfile
 import time
@@ -27,16 +28,17 @@ class Demo:
         self.screen = pyte.Screen(*size)
         self.stream = pyte.ByteStream(self.screen)
         env = {"HOME": home, "TERM": "xterm-256color", "COLORTERM": "truecolor"}
-        self.child = pexpect.spawn(command[0], command[1:], env=env, dimensions=size[::-1])
+        self.child: pexpect.spawn[bytes] = pexpect.spawn(command[0], command[1:], env=env, dimensions=size[::-1])
         self.child.delaybeforesend = None
 
     def play(self, keys: str, seconds: float = 0.8) -> None:
         self.child.send(keys)
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
-            if self.child.expect([rb"(?s).+", pexpect.TIMEOUT], timeout=0.05) == 0:
-                self.answer(self.child.after)
-                self.stream.feed(self.child.after)
+            with contextlib.suppress(pexpect.TIMEOUT):
+                output = self.child.read_nonblocking(65536, timeout=0.05)
+                self.answer(output)
+                self.stream.feed(output)
 
     def answer(self, output: bytes) -> None:
         if b"\x1b]11;?" in output:
