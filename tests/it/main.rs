@@ -2,6 +2,7 @@
 
 mod support;
 
+mod accounts;
 mod command_line;
 mod console;
 

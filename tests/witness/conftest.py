@@ -89,18 +89,49 @@ def fleetdeck(tmp_path: Path) -> Fleetdeck:
     return Fleetdeck(home)
 
 
+class Operator:
+    """Someone with a home of their own, in which discovery is on. It finds nothing of this machine's."""
+
+    def __init__(self, home: Path) -> None:
+        self.home = home
+        self.env = {"HOME": str(home), "PATH": str(home / "bin"), "DBUS_SESSION_BUS_ADDRESS": f"unix:path={home}/bus"}
+        for name in ("clouds", "secure"):
+            self.write(f".config/openstack/{name}.yaml", "clouds: {}")
+
+    def write(self, name: str, text: str) -> Path:
+        path = self.home / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(text.encode())
+        return path
+
+    def run(self, *words: str, typed: str = "", status: int = 0) -> str:
+        """Gives all that it printed."""
+        done = subprocess.run(
+            [BINARY, *words], env=self.env, cwd=self.home, input=typed, capture_output=True, text=True, timeout=120
+        )
+        assert done.returncode == status, f"{words}\n{done.stdout}{done.stderr}"
+        return done.stdout + done.stderr
+
+
+@pytest.fixture
+def operator(tmp_path: Path) -> Operator:
+    return Operator(tmp_path / "operator")
+
+
 Answer = Callable[[str, str, bytes], tuple[int, dict[str, str], Any]]
 
 
 @pytest.fixture
-def replay() -> Iterator[Callable[[Answer], str]]:
+def replay() -> Iterator[Callable[..., str]]:
     """Serves `answer(method, target, body) -> (status, headers, JSON or text)` on loopback, and gives its origin."""
     servers: list[ThreadingHTTPServer] = []
 
-    def serve(answer: Answer) -> str:
+    def serve(answer: Answer, headers_heard: list[Any] | None = None) -> str:
         class Handler(BaseHTTPRequestHandler):
             def do_GET(self) -> None:
                 sent = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+                if headers_heard is not None:
+                    headers_heard.append(self.headers)
                 status, headers, body = answer(self.command, self.path, sent)
                 content = b"" if body is None else (body if isinstance(body, str) else json.dumps(body)).encode()
                 self.send_response(status)

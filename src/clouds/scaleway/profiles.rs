@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use crate::clouds::profile::{DEFAULT, Profile, entries, flag, text};
-use crate::settings::{Account, Environment, ToolFile};
+use crate::settings::{Account, Environment, ToolFile, files};
 
 /// Of the variables for one key, the first that is set counts.
 const SECRET: [&str; 4] = ["SCW_SECRET_KEY", "SCW_TOKEN", "SCALEWAY_TOKEN", "SCALEWAY_ACCESS_KEY"];
@@ -15,7 +15,7 @@ pub fn find(env: &Environment) -> Vec<Profile> {
         Some(path) => vec![path],
         None => ["yaml", "yml"].map(|ending| env.xdg_config_dir().join("scw/config").with_extension(ending)).into(),
     };
-    let (file, fault) = match env.tool_file(usual).transpose() {
+    let (file, fault) = match env.tool_file(usual.clone()).transpose() {
         Ok(file) => (file, None),
         Err(fault) => (None, Some(fault)),
     };
@@ -25,11 +25,14 @@ pub fn find(env: &Environment) -> Vec<Profile> {
     let is_secret = |name: &&str| env.variable(name).is_some_and(|value| !value.starts_with("SCW"));
     let own_secret = SECRET.into_iter().find(is_secret).and_then(|name| env.secret(name));
 
-    let mut profiles = Vec::from_iter(fault.map(Profile::unreadable));
+    let mut profiles = Vec::from_iter(fault.clone().map(Profile::unreadable));
     profiles.extend(file.iter().flat_map(|file| in_file(env, file, active, own_secret.is_none())));
     if own_secret.is_some() {
         let keys = Keys { env, profile: &top["profiles"][active], top, owner_from_variables: true };
-        profiles.push(Profile::of_variables(Account { secret: own_secret, ..keys.account() }));
+        // A broken file matters here only if it may say where the key is to go.
+        let names_address = || usual.iter().flat_map(|path| files::read_text(path)).any(|text| text.contains("api_url"));
+        let fault = fault.filter(|_| env.variable("SCW_API_URL").is_none() && names_address());
+        profiles.push(Profile { fault, ..Profile::of_variables(Account { secret: own_secret, ..keys.account() }) });
     }
     tell_projects_apart(&mut profiles);
     profiles
