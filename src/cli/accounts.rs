@@ -84,7 +84,7 @@ pub async fn login(settings: &Settings, cloud: &str, assignments: &[String]) -> 
     let LoggedIn { note, .. } = match settings.only_account.as_ref().and_then(|name| all.named(name).ok()) {
         Some(on) => {
             check_replaceable(on, cloud, assignments)?;
-            fleet::replace_secret(settings, on, &ask_secret(cloud)?).await?
+            fleet::store_secret(settings, on, &ask_secret(cloud)?).await?
         }
         None => {
             let mut answers = answers(cloud.login_fields(), settings.only_account.as_deref(), assignments)?;

@@ -14,7 +14,8 @@ pub fn connections(settings: &Settings) -> Result<Vec<Connection>> {
 
 pub fn offers(settings: &Settings) -> Vec<Offer> {
     let env = environment(settings);
-    let named = settings.config.accounts.values().filter_map(|account| account.profile_file.as_ref()?.canonicalize().ok());
+    let named =
+        settings.config.accounts.values().filter_map(|account| account.profile_file.as_ref()?.canonicalize().ok());
     let named = Vec::from_iter(named);
     let offers = clouds().iter().filter(|_| discovers(settings)).filter_map(|cloud| (cloud.offer)(&env));
     offers.filter(|offer| offer.file.canonicalize().is_ok_and(|file| !named.contains(&file))).collect()

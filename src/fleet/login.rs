@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use secrecy::ExposeSecret;
 use serde_json::{Map, Value};
 
 use super::Diagnosis;
@@ -30,7 +31,7 @@ pub async fn login(settings: &Settings, cloud: &'static AnyCloud, answers: &Valu
         // The kernel's store is empty after a reboot, and the same login then fills it again.
         let bare = |account: &Account| (account.slot(), account.username.clone(), account.secret.is_none());
         if bare(&existing.account) == bare(&account) && account.slot().read().await?.is_none() {
-            return replace_secret(settings, existing, secret.expose()).await;
+            return store_secret(settings, existing, secret.expose()).await;
         }
         let replace = format!("fleetdeck login {} --account {name}", existing.account.cloud);
         return Err(Fault::field("name", format!("is taken; choose another, or replace its secret with `{replace}`")));
@@ -38,7 +39,7 @@ pub async fn login(settings: &Settings, cloud: &'static AnyCloud, answers: &Valu
 
     let mut file = ConfigFile::open(config_file)?;
     let on = Connection::new(cloud, Account { read_only: account.read_only || settings.read_only, ..account });
-    let logged_in = replace_secret(settings, &on, secret.expose()).await?;
+    let logged_in = store_secret(settings, &on, secret.expose()).await?;
     file.add_account(&name, &keys);
     if let Err(fault) = file.save() {
         on.account.slot().delete().await?;
@@ -66,27 +67,41 @@ fn read_answers(cloud: &AnyCloud, answers: &Value) -> Result<(String, Secret, Ma
     Ok((take("name"), take("secret").as_str().into(), keys))
 }
 
-/// Only a secret that belongs in the keyring is stored. Any other lasts for this run.
+/// Stores a secret that belongs in the keyring, if there is one. Any other lasts for this run.
 pub async fn replace_secret(settings: &Settings, on: &Connection, secret: &str) -> Result<LoggedIn> {
-    refuse_in_demo(settings)?;
-    let secret = Secret::from(secret.trim());
-    if secret.expose().is_empty() {
-        return Err(Fault::field("secret", "cannot be empty"));
-    }
-    let connection = on.with(Account { typed_secret: Some(secret.clone()), ..on.account.clone() });
-    connection.api()?.ping().await.map_err(|fault| for_the_form(&on.account, fault))?;
-
+    let connection = tried(settings, on, secret).await?;
     let note = match &on.account.secret {
         Some(source) => format!("The new secret lasts for this run. For good, put it in {source}."),
-        None => match on.account.slot().write(&secret).await? {
-            Kept::System => "Its secret is in the system keyring.".into(),
-            Kept::Kernel { instead } => {
-                format!("Its secret is in the kernel's key store, which does not outlive a reboot: {instead}.")
-            }
-        },
+        None => store(&connection.account).await.unwrap_or_else(|fault| format!("It lasts for this run: {fault}.")),
     };
+    Ok(LoggedIn { connection, note })
+}
+
+/// Like [`replace_secret`] for an account that uses the keyring, but fails unless the secret is stored.
+pub async fn store_secret(settings: &Settings, on: &Connection, secret: &str) -> Result<LoggedIn> {
+    let connection = tried(settings, on, secret).await?;
+    Ok(LoggedIn { note: store(&connection.account).await?, connection })
+}
+
+/// The account with `secret` in place of its own, once the cloud has accepted it.
+async fn tried(settings: &Settings, on: &Connection, secret: &str) -> Result<Arc<Connection>> {
+    refuse_in_demo(settings)?;
+    if secret.trim().is_empty() {
+        return Err(Fault::field("secret", "cannot be empty"));
+    }
+    let connection = on.with(Account { typed_secret: Some(secret.trim().into()), ..on.account.clone() });
+    connection.api()?.ping().await.map_err(|fault| for_the_form(&on.account, fault))?;
     Cache::forget(&settings.places.cache, &on.account.name);
-    Ok(LoggedIn { connection: Arc::new(connection), note })
+    Ok(Arc::new(connection))
+}
+
+async fn store(account: &Account) -> Result<String> {
+    Ok(match account.slot().write(&account.read_secret().await?.expose_secret().into()).await? {
+        Kept::System => "Its secret is in the system keyring.".into(),
+        Kept::Kernel { instead } => {
+            format!("Its secret is in the kernel's key store, which does not outlive a reboot: {instead}.")
+        }
+    })
 }
 
 /// Puts a refusal beside the secret. It keeps its cause, and with that its exit status.

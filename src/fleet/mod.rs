@@ -24,7 +24,7 @@ pub use accounts::Accounts;
 pub use diagnosis::{Diagnosis, diagnose};
 pub use history::History;
 pub use job::{Job, Outcome, StepState};
-pub use login::{LoggedIn, login, logout, refuse_in_demo, replace_secret};
+pub use login::{LoggedIn, login, logout, refuse_in_demo, replace_secret, store_secret};
 pub use names::{Names, choices};
 pub use planner::{Intent, Proposal, Verb, propose, propose_all};
 pub use poller::{News, Pollers, follow};

@@ -91,7 +91,10 @@ impl Slot {
     #[cfg(target_os = "linux")]
     fn in_kernel<T>(&self, call: impl FnOnce(&Entry) -> keyring_core::Result<T>) -> keyring_core::Result<T> {
         use keyring_core::api::CredentialStoreApi;
-        call(&linux_keyutils_keyring_store::Store::new()?.build(self.service, &self.user, None)?)
+        let open = || linux_keyutils_keyring_store::Store::new()?.build(self.service, &self.user, None);
+        // A thread with no session keyring, as under cron, gets one from the first opening, which itself fails to use it.
+        open()?;
+        call(&open()?)
     }
 
     #[cfg(not(target_os = "linux"))]

@@ -8,54 +8,71 @@ use serde_saphyr::options::{DuplicateKeyPolicy, NonFiniteFloatPolicy};
 
 use crate::model::{Fault, Result};
 
-/// An object, or null for an empty file. An error gives only a place, as the parser's words may quote a secret.
+/// An object, or null for an empty file.
 pub fn parse(text: &str) -> Result<Value> {
-    let options = || {
-        serde_saphyr::options! {
-            with_snippet: false,
-            duplicate_keys: DuplicateKeyPolicy::LastWins,
-            non_finite_float_policy: NonFiniteFloatPolicy::AsString,
-        }
-    };
-    let invalid = |error: serde_saphyr::Error| match error.location() {
-        Some(at) => Fault::invalid(format!("not valid YAML at line {}, column {}", at.line(), at.column())),
-        None => Fault::invalid("not valid YAML"),
-    };
-    match serde_saphyr::from_str_with_options(text, options()).map_err(invalid)? {
+    match read(text, None)? {
         Value::Null => Ok(Value::Null),
-        shape @ Value::Object(_) => serde_saphyr::with_deserializer_from_str_with_options(text, options(), |yaml| {
-            AsText(&shape).deserialize(yaml)
-        })
-        .map_err(invalid),
+        shape @ Value::Object(_) => read(text, Some(&shape)),
         _ => Err(Fault::invalid("expected lines of `key: value`")),
     }
 }
 
-/// Reads a second time what has this shape, now that it is known where the single values are.
-struct AsText<'a>(&'a Value);
+/// An error gives only a place, as the parser's words may quote a secret.
+fn read(text: &str, shape: Option<&Value>) -> Result<Value> {
+    let options = serde_saphyr::options! {
+        duplicate_keys: DuplicateKeyPolicy::LastWins,
+        non_finite_float_policy: NonFiniteFloatPolicy::AsString,
+    };
+    let outcome = serde_saphyr::with_deserializer_from_str_with_options(text, options, |yaml| Reader(shape).deserialize(yaml));
+    outcome.map_err(|error| match error.location() {
+        Some(at) => Fault::invalid(format!("not valid YAML at line {}, column {}", at.line(), at.column())),
+        None => Fault::invalid("not valid YAML"),
+    })
+}
 
-impl<'de> DeserializeSeed<'de> for AsText<'_> {
+/// The parser gives a value's text only if asked for text. So a first pass finds the shape, with each single value
+/// blank, and a second asks for text at those places.
+struct Reader<'a>(Option<&'a Value>);
+
+impl<'de> DeserializeSeed<'de> for Reader<'_> {
     type Value = Value;
 
     fn deserialize<D: Deserializer<'de>>(self, yaml: D) -> Result<Value, D::Error> {
         match self.0 {
-            Value::Object(_) | Value::Array(_) => yaml.deserialize_any(self),
-            Value::Bool(_) | Value::Number(_) | Value::String(_) => String::deserialize(yaml).map(Value::String),
-            Value::Null => Value::deserialize(yaml),
+            Some(Value::String(_)) => String::deserialize(yaml).map(Value::String),
+            _ => yaml.deserialize_any(self),
         }
     }
 }
 
-impl<'de> Visitor<'de> for AsText<'_> {
+macro_rules! blank {
+    ($($visit:ident: $type:ty),*) => {$(
+        fn $visit<E>(self, _: $type) -> Result<Value, E> {
+            Ok("".into())
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for Reader<'_> {
     type Value = Value;
 
     fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("a list or a map")
+        f.write_str("YAML")
+    }
+
+    blank!(visit_str: &str, visit_bool: bool, visit_f64: f64, visit_i64: i64, visit_u64: u64, visit_i128: i128, visit_u128: u128);
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_none<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
         let mut list = Vec::new();
-        while let Some(item) = items.next_element_seed(AsText(&self.0[list.len()]))? {
+        while let Some(item) = items.next_element_seed(Reader(self.0.map(|shape| &shape[list.len()])))? {
             list.push(item);
         }
         Ok(list.into())
@@ -64,7 +81,7 @@ impl<'de> Visitor<'de> for AsText<'_> {
     fn visit_map<A: MapAccess<'de>>(self, mut entries: A) -> Result<Value, A::Error> {
         let mut map = Map::new();
         while let Some(key) = entries.next_key::<String>()? {
-            let value = entries.next_value_seed(AsText(&self.0[&key]))?;
+            let value = entries.next_value_seed(Reader(self.0.map(|shape| &shape[&key])))?;
             map.insert(key, value);
         }
         Ok(map.into())

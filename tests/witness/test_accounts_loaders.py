@@ -29,6 +29,9 @@ class Listener:
         catalog = [{"type": "compute", "endpoints": endpoints}]
         token = {"expires_at": "2999-01-01T00:00:00Z", "methods": [], "catalog": catalog}
         content = {"token": token, "iamToken": "t1.made.up", "servers": [], "total_count": 0}
+        if target.rstrip("/").endswith("/v3"):
+            links = [{"rel": "self", "href": self.origin + target}]
+            content = {"version": {"id": "v3.14", "status": "stable", "links": links}}
         return 200, {"X-Subject-Token": "made-up", "Content-Type": "application/json"}, content
 
 
@@ -188,7 +191,7 @@ def test_a_jwt_verifies_with_pyjwt(operator, listener, place):
     operator.run("accounts")
     signed = listener.requests[0]["body"]["jwt"]
     audience = f"https://iam.{domain}/iam/v1/tokens"
-    claims = jwt.decode(signed, private.public_key(), algorithms=["PS256"], audience=audience, issuer="robot")
+    claims = jwt.decode(signed, jwt.Key.load(private.public_key(), "PS256"), algorithms=["PS256"], audience=audience, issuer="robot")
     assert claims["iat"] <= time.time() < claims["exp"] <= claims["iat"] + 3600
     assert jwt.get_unverified_header(signed) == {"typ": "JWT", "alg": "PS256", "kid": "key1"}
     assert listener.headers[1]["Authorization"] == "Bearer t1.made.up"

@@ -30,7 +30,8 @@ pub fn find(env: &Environment) -> Vec<Profile> {
     if own_secret.is_some() {
         let keys = Keys { env, profile: &top["profiles"][active], top, owner_from_variables: true };
         // A broken file matters here only if it may say where the key is to go.
-        let names_address = || usual.iter().flat_map(|path| files::read_text(path)).any(|text| text.contains("api_url"));
+        let names_address =
+            || usual.iter().flat_map(|path| files::read_text(path)).any(|text| text.contains("api_url"));
         let fault = fault.filter(|_| env.variable("SCW_API_URL").is_none() && names_address());
         profiles.push(Profile { fault, ..Profile::of_variables(Account { secret: own_secret, ..keys.account() }) });
     }
