@@ -28,9 +28,11 @@ impl Diagnosis {
             Some(source) => format!("Put a valid secret in {source}"),
             None => login,
         };
+        let renew_or_rename = format!("{renew}, or check the names that it signs in with");
         let (state, remedy) = match fault.cause {
             Cause::Secret if account.secret.is_some() => ("no secret", ""),
             Cause::Secret => ("no secret", renew.as_str()),
+            Cause::Unauthorized if account.username.is_some() => ("wrong secret", renew_or_rename.as_str()),
             Cause::Unauthorized => ("wrong secret", renew.as_str()),
             Cause::Address => ("address not allowed", "Add this machine's address to the key's access list"),
             Cause::Forbidden => ("missing rights", "The secret is valid; grant it the right to read this"),

@@ -13,7 +13,7 @@ pub fn parse(text: &str) -> Result<Value> {
     match read(text, None)? {
         Value::Null => Ok(Value::Null),
         shape @ Value::Object(_) => read(text, Some(&shape)),
-        _ => Err(Fault::invalid("expected lines of `key: value`")),
+        _ => Err(Fault::invalid(format!("expected lines of `key: value`; {}", hint(text)))),
     }
 }
 
@@ -23,11 +23,23 @@ fn read(text: &str, shape: Option<&Value>) -> Result<Value> {
         duplicate_keys: DuplicateKeyPolicy::LastWins,
         non_finite_float_policy: NonFiniteFloatPolicy::AsString,
     };
-    let outcome = serde_saphyr::with_deserializer_from_str_with_options(text, options, |yaml| Reader(shape).deserialize(yaml));
+    let outcome =
+        serde_saphyr::with_deserializer_from_str_with_options(text, options, |yaml| Reader(shape).deserialize(yaml));
     outcome.map_err(|error| match error.location() {
-        Some(at) => Fault::invalid(format!("not valid YAML at line {}, column {}", at.line(), at.column())),
+        Some(at) => {
+            Fault::invalid(format!("not valid YAML at line {}, column {}; {}", at.line(), at.column(), hint(text)))
+        }
         None => Fault::invalid("not valid YAML"),
     })
+}
+
+fn hint(text: &str) -> &'static str {
+    match text {
+        _ if text.starts_with("```") => "remove the ``` lines",
+        _ if text.contains(":\u{a0}") => "a colon is followed by a no-break space",
+        _ if text.contains("\n\t") => "indent with spaces, not tabs",
+        _ => "check the indentation, and quote a value that starts with a sign or holds a colon",
+    }
 }
 
 /// The parser gives a value's text only if asked for text. So a first pass finds the shape, with each single value

@@ -39,7 +39,9 @@ def openrc(lab):
 
 
 def servers(operator, account):
-    return {row["name"] for row in json.loads(operator.run("list", "openstack.server", "--account", account, "-o", "json"))}
+    return {
+        row["name"] for row in json.loads(operator.run("list", "openstack.server", "--account", account, "-o", "json"))
+    }
 
 
 def states(operator):

@@ -191,7 +191,9 @@ def test_a_jwt_verifies_with_pyjwt(operator, listener, place):
     operator.run("accounts")
     signed = listener.requests[0]["body"]["jwt"]
     audience = f"https://iam.{domain}/iam/v1/tokens"
-    claims = jwt.decode(signed, jwt.Key.load(private.public_key(), "PS256"), algorithms=["PS256"], audience=audience, issuer="robot")
+    claims = jwt.decode(
+        signed, jwt.Key.load(private.public_key(), "PS256"), algorithms=["PS256"], audience=audience, issuer="robot"
+    )
     assert claims["iat"] <= time.time() < claims["exp"] <= claims["iat"] + 3600
     assert jwt.get_unverified_header(signed) == {"typ": "JWT", "alg": "PS256", "kid": "key1"}
     assert listener.headers[1]["Authorization"] == "Bearer t1.made.up"

@@ -3,6 +3,7 @@
 use url::Url;
 
 use crate::clouds::profile::{DEFAULT, Profile, text};
+use crate::model::Fault;
 use crate::settings::{Account, Environment, SecretSource, Slot, ToolFile};
 
 pub fn find(env: &Environment) -> Vec<Profile> {
@@ -13,6 +14,9 @@ pub fn find(env: &Environment) -> Vec<Profile> {
     };
     let mut profiles = Vec::from_iter(fault.map(Profile::unreadable));
     profiles.extend(sign_ins(env, file.as_ref()));
+    if let Some(file) = file.filter(|file| profiles.is_empty() && text(&file.document["password"]).is_some()) {
+        profiles.push(Profile::unreadable(Fault::invalid("it has a password but no username").within(file.source())));
+    }
     // `upctl account login` leaves no trace but in the keyring, which is not asked until a sign-in.
     if profiles.is_empty() && is_installed(env) {
         profiles.push(Profile::new(DEFAULT, "upctl's keyring".into(), with_password(None, None)));

@@ -134,6 +134,7 @@ fn upcloud_merges_key_by_key_but_keeps_accounts_apart() {
     let ann = [(UPCTL, "username: ann\npassword: 007")];
     assert_eq!(find(&ann, &[]).summary(), "upcloud=007");
     assert_eq!(find(&ann, &pair[1..]).summary(), "upcloud=new");
+    assert!(find(&[(UPCTL, "password: p")], &[]).fault("upcloud").contains("no username"));
     assert_eq!(find(&ann, &pair).summary(), "upcloud=007 upcloud-env=new");
     assert_eq!(find(&ann, &[("UPCLOUD_TOKEN", "t")]).summary(), "upcloud=007 upcloud-env=t");
     assert_eq!(find(&[(UPCTL, "token: t\nusername: ann\npassword: p")], &[]).account("upcloud").username, None);

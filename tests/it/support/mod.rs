@@ -2,4 +2,4 @@ mod console;
 mod lab;
 
 pub use console::Console;
-pub use lab::{Lab, Ran};
+pub use lab::{BINARY, Lab, Ran};
