@@ -44,6 +44,10 @@ impl Request {
         self.headers.get(name)?.to_str().ok()
     }
 
+    pub fn drop_header(&mut self, name: &str) {
+        self.headers.remove(name);
+    }
+
     pub fn bearer(&self) -> Option<&str> {
         self.header("authorization")?.strip_prefix("Bearer ")
     }

@@ -16,7 +16,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+pub use control::Switch;
 use exchange::{Reply, Request};
+use server::Served;
 use tempfile::NamedTempFile;
 use tokio::net::TcpListener;
 use world::World;
@@ -63,16 +65,21 @@ struct Account {
 
 /// Serves the clouds on the current runtime, and returns the path of a config that reaches them.
 pub async fn start(dir: &Path, options: &Options) -> io::Result<PathBuf> {
+    let mut accounts = Vec::new();
+    for cloud in ["scaleway", "upcloud", "yandex", "openstack", "vultr"] {
+        accounts.push(launch_named(cloud, options, Switch::default()).await?);
+    }
+    write_config(dir, accounts)
+}
+
+/// Like [`start`], for one cloud, whose faults `switch` holds.
+pub async fn start_one(dir: &Path, options: &Options, cloud: &str, switch: Switch) -> io::Result<PathBuf> {
+    write_config(dir, vec![launch_named(cloud, options, switch).await?])
+}
+
+fn write_config(dir: &Path, accounts: Vec<Account>) -> io::Result<PathBuf> {
     std::fs::create_dir_all(dir)?;
     let dir = dir.canonicalize()?;
-    let accounts = [
-        launch::<scaleway::Scaleway>(options, 1).await?,
-        launch::<upcloud::UpCloud>(options, 2).await?,
-        launch::<yandex::Yandex>(options, 3).await?,
-        launch::<openstack::OpenStack>(options, 4).await?,
-        launch::<vultr::Vultr>(options, 5).await?,
-    ];
-
     let mut config = String::from("discover = false\n");
     for Account { name, secret, keys } in accounts {
         let secret_file = dir.join(format!("{name}.secret"));
@@ -88,12 +95,23 @@ pub async fn start(dir: &Path, options: &Options) -> io::Result<PathBuf> {
     Ok(config_file)
 }
 
-async fn launch<C: Cloud>(options: &Options, stream: u64) -> io::Result<Account> {
+async fn launch_named(cloud: &str, options: &Options, switch: Switch) -> io::Result<Account> {
+    match cloud {
+        "scaleway" => launch::<scaleway::Scaleway>(options, 1, switch).await,
+        "upcloud" => launch::<upcloud::UpCloud>(options, 2, switch).await,
+        "yandex" => launch::<yandex::Yandex>(options, 3, switch).await,
+        "openstack" => launch::<openstack::OpenStack>(options, 4, switch).await,
+        "vultr" => launch::<vultr::Vultr>(options, 5, switch).await,
+        other => Err(io::Error::other(format!("no simulated cloud is called {other:?}"))),
+    }
+}
+
+async fn launch<C: Cloud>(options: &Options, stream: u64, switch: Switch) -> io::Result<Account> {
     let listener = TcpListener::bind("127.0.0.1:0").await?;
     let mut world = World::new(options, stream, format!("http://{}", listener.local_addr()?));
     let cloud = C::new(options, &mut world);
     let account = cloud.account(&world);
-    tokio::spawn(server::serve(listener, Box::new(cloud), world, options.latency));
+    tokio::spawn(server::serve(listener, Served { cloud: Box::new(cloud), world, switch, latency: options.latency }));
     Ok(account)
 }
 

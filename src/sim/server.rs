@@ -1,50 +1,49 @@
 //! Puts one simulated cloud behind a socket.
 
-use std::io;
+use std::io::{self, ErrorKind::ConnectionReset};
 use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::Body;
 use axum::extract::State;
-use axum::http::request::Parts;
+use axum::http::{HeaderMap, request::Parts};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use bytes::Bytes;
+use futures_util::{Stream, StreamExt, stream};
 use tokio::net::TcpListener;
 use tokio::sync::Mutex;
 
-use super::control::{Control, Effect};
+use super::control::{CREDENTIAL_HEADERS, Effect, Switch};
 use super::{Cloud, Reply, Request, World};
 
-struct Served {
-    cloud: Box<dyn Cloud>,
-    world: World,
-    control: Control,
-    latency: Duration,
+pub(super) struct Served {
+    pub cloud: Box<dyn Cloud>,
+    pub world: World,
+    pub switch: Switch,
+    pub latency: Duration,
 }
 
-pub async fn serve(listener: TcpListener, cloud: Box<dyn Cloud>, world: World, latency: Duration) -> io::Result<()> {
-    let served = Arc::new(Mutex::new(Served { cloud, world, control: Control::default(), latency }));
+pub(super) async fn serve(listener: TcpListener, served: Served) -> io::Result<()> {
     let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-    axum::serve(listener, axum::Router::new().fallback(respond).with_state(served)).await
+    axum::serve(listener, axum::Router::new().fallback(respond).with_state(Arc::new(Mutex::new(served)))).await
 }
 
 async fn respond(State(served): State<Arc<Mutex<Served>>>, head: Parts, body: Bytes) -> Response {
     let target = head.uri.to_string();
-    let request = Request::new(head, body);
+    let mut request = Request::new(head, body);
     let (mut reply, fault, mut wait) = {
-        let Served { cloud, world, control, latency } = &mut *served.lock().await;
-        if let Some(reply) = control.answer(&request) {
+        let Served { cloud, world, switch, latency } = &mut *served.lock().await;
+        if let Some(reply) = switch.answer(&request, world) {
             return to_response(reply);
         }
-        let fault = control.observe(&request, &target);
+        let fault = switch.observe(&request, &target, world);
+        // Each cloud then refuses in its own words.
+        if matches!(fault, Some(Effect::Revoke)) {
+            CREDENTIAL_HEADERS.iter().for_each(|name| request.drop_header(name));
+        }
         let reply = match &fault {
-            Some(Effect::DropBefore) => Reply::empty(500),
-            Some(Effect::Reply { status, body, retry_after }) => {
-                retry_after.iter().fold(Reply::typed(*status, "text/html", body.clone()), |reply, wait| {
-                    reply.header("retry-after", wait)
-                })
-            }
+            Some(Effect::DropBefore | Effect::Reply { .. }) => Reply::empty(500),
             _ => {
                 cloud.advance(world);
                 cloud.answer(&request, world)
@@ -61,14 +60,28 @@ async fn respond(State(served): State<Arc<Mutex<Served>>>, head: Parts, body: By
         tokio::time::sleep(wait).await;
     }
     match fault {
-        Some(Effect::DropBefore | Effect::DropAfter) => {
-            let hang_up = async { Err::<Bytes, _>(io::Error::from(io::ErrorKind::ConnectionReset)) };
-            return Body::from_stream(futures_util::stream::once(hang_up)).into_response();
+        Some(Effect::DropBefore | Effect::DropAfter) => streamed(stream::iter([Err(ConnectionReset.into())])),
+        Some(Effect::Flood) => streamed(stream::repeat(Bytes::from(vec![b' '; 64 << 10])).map(Ok)),
+        Some(Effect::TrickleMs(pause)) => streamed(stream::iter(reply.body).then(move |byte| async move {
+            tokio::time::sleep(Duration::from_millis(pause)).await;
+            Ok(Bytes::from(vec![byte]))
+        })),
+        Some(Effect::CutBody) => {
+            reply.body.truncate(reply.body.len() / 2);
+            to_response(reply)
         }
-        Some(Effect::CutBody) => reply.body.truncate(reply.body.len() / 2),
-        _ => {}
+        Some(Effect::FailAfter(status)) => to_response(Reply::typed(status, "text/html", "<h1>Gateway error</h1>")),
+        Some(Effect::Reply { status, body, retry_after, mut headers }) => {
+            headers.extend(retry_after.map(|wait| ("retry-after".into(), wait.to_string())));
+            let headers = HeaderMap::try_from(&headers).unwrap_or_default();
+            (headers, to_response(Reply::typed(status, "text/html", body))).into_response()
+        }
+        _ => to_response(reply),
     }
-    to_response(reply)
+}
+
+fn streamed(chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static) -> Response {
+    Body::from_stream(chunks).into_response()
 }
 
 fn to_response(reply: Reply) -> Response {

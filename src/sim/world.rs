@@ -1,8 +1,7 @@
 //! What every simulated cloud draws on: a clock, seeded randomness, ids and addresses.
 
-use std::time::Instant;
-
 use jiff::{SignedDuration, Timestamp};
+use tokio::time::Instant;
 
 use super::Options;
 
