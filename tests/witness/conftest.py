@@ -14,6 +14,7 @@ from typing import Any
 
 import pytest
 from lab import lab as lab
+from sshd import sshd as sshd
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("FLEETDECK_BINARY", ROOT / "target/debug/fleetdeck"))
