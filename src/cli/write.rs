@@ -106,6 +106,8 @@ impl Context<'_> {
         let mut runner = Runner::new(History::new(&self.settings.places));
         runner.skips_last_wait = consent.no_wait;
         let Some(job) = run(&runner, proposal).await else { return Ok(Status::Unknown) };
+        let undone = job.steps.iter().filter(|(_, state)| *state == StepState::Waiting && !job.changed_nothing());
+        undone.for_each(|(summary, state)| tell(format_args!("{}: {summary}", state.word())));
         job.leftovers().for_each(|left| complain(format!("now exists, and is billed: {left}")));
         let id = job.subject().map(|subject| subject.id.as_str());
         print(match format {
@@ -122,12 +124,18 @@ impl Context<'_> {
                 output::document(&report, format)
             }
         })?;
-        Ok(match job.outcome {
-            Outcome::Done => Status::Done,
-            Outcome::Failed => Status::Failed,
-            Outcome::Cancelled if job.changed_nothing() => Status::Failed,
-            _ => Status::Unknown,
-        })
+        Ok(Status::from(&job))
+    }
+}
+
+impl From<&Job> for Status {
+    fn from(job: &Job) -> Self {
+        match job.outcome {
+            Outcome::Done => Self::Done,
+            Outcome::Failed => Self::Failed,
+            Outcome::Cancelled if job.changed_nothing() => Self::Failed,
+            _ => Self::Unknown,
+        }
     }
 }
 
@@ -164,7 +172,7 @@ async fn run(runner: &Runner, proposal: Proposal) -> Option<Job> {
 }
 
 impl Input {
-    fn changes(&self, fields: &Field) -> Result<Vec<Change>> {
+    pub fn changes(&self, fields: &Field) -> Result<Vec<Change>> {
         let mut changes = Vec::new();
         if let Some(path) = &self.file {
             let text = if path.as_os_str() == "-" { files::text_of(stdin())? } else { files::read_text(path)? };

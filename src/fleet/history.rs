@@ -5,8 +5,8 @@ use std::io;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use super::Job;
 use super::job::FORMAT;
-use super::{Job, Outcome, StepState};
 use crate::settings::{Places, files};
 
 const MOST_JOBS: usize = 2_000;
@@ -36,15 +36,12 @@ impl History {
     /// The newest first. A file that is damaged, or of a later format, costs only its own job.
     pub fn load(&self) -> Vec<Job> {
         let read = |path: &PathBuf| serde_json::from_slice::<Job>(&fs::read(path).ok()?).ok();
-        let mut jobs: Vec<_> =
-            self.files("json").iter().rev().filter_map(read).filter(|job| job.format <= FORMAT).collect();
-        for job in jobs.iter_mut().filter(|job| job.outcome.is_open() && !self.is_alive(&job.owner)) {
-            job.outcome = Outcome::Interrupted;
-            job.message = "fleetdeck ended before this job did".into();
-            let running = job.steps.iter_mut().filter(|(_, state)| *state == StepState::Running);
-            running.for_each(|(_, state)| *state = StepState::Unknown);
-        }
-        jobs
+        let settled = |path| match read(path).filter(|job| job.format <= FORMAT)? {
+            // Its process may have finished it between the two looks.
+            job if job.outcome.is_open() && !self.is_alive(&job.owner) => read(path).map(Job::orphaned),
+            job => Some(job),
+        };
+        self.files("json").iter().rev().filter_map(settled).collect()
     }
 
     /// Makes room for `new` jobs by dropping the oldest.

@@ -29,6 +29,9 @@ pub struct Job {
     /// The names of the ids in its changes.
     pub names: Names,
     pub restores: Vec<Change>,
+    /// It is an edit that makes another resource.
+    #[serde(default)]
+    pub replaces: bool,
     /// What it has made.
     pub made: Option<Locator>,
     pub steps: Vec<(String, StepState)>,
@@ -108,6 +111,7 @@ impl Job {
             intent: Intent { changes, ..proposal.intent.clone() },
             names: names.map(|(id, name)| (id.clone(), name.clone())).collect(),
             restores: Vec::new(),
+            replaces: false,
             made: None,
             steps: Vec::new(),
             outcome: Outcome::Queued,
@@ -122,6 +126,17 @@ impl Job {
     pub(super) fn adopt(&mut self, plan: &Plan) {
         self.steps = plan.steps.iter().map(|step| (unbound(&step.summary), StepState::Waiting)).collect();
         self.restores.clone_from(&plan.restores);
+        self.replaces = plan.creates.is_some() && self.intent.verb != Verb::Create;
+    }
+
+    /// As it stands once its process is gone.
+    pub(super) fn orphaned(mut self) -> Self {
+        if self.outcome.is_open() {
+            (self.outcome, self.message) = (Outcome::Interrupted, "fleetdeck ended before this job did".into());
+            let running = self.steps.iter_mut().filter(|(_, state)| *state == StepState::Running);
+            running.for_each(|(_, state)| *state = StepState::Unknown);
+        }
+        self
     }
 
     /// Nothing that it did, or may have done, reached the cloud.
@@ -139,6 +154,11 @@ impl Job {
     pub fn resumed(&self) -> Result<Intent> {
         if self.outcome.is_open() || self.outcome == Outcome::Done {
             return Err(Fault::invalid(format!("this job is {}, so nothing is left of it", self.outcome.word())));
+        }
+        if self.replaces && !self.changed_nothing() {
+            return Err(Fault::invalid(
+                "planning it again could make a second replacement; look at the list, and finish it step by step",
+            ));
         }
         let mut intent = self.replayable()?;
         if let (Verb::Create, Some(made)) = (&intent.verb, &self.made) {
@@ -159,7 +179,7 @@ impl Job {
 
     /// The edit that puts back what this one changed.
     pub fn undone(&self) -> Result<Intent> {
-        if !matches!(self.intent.verb, Verb::Update(_)) || self.made.is_some() {
+        if !matches!(self.intent.verb, Verb::Update(_)) || self.replaces {
             return Err(Fault::invalid("only an edit that kept its resource can be undone"));
         }
         if self.outcome.is_open() || self.changed_nothing() {

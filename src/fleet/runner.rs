@@ -5,50 +5,21 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use jiff::Timestamp;
-use tokio::sync::{OwnedMutexGuard, watch};
+use tokio::sync::OwnedMutexGuard;
 use tokio::time::{Instant, sleep};
 
-use super::{History, Job, Outcome, Proposal, StepState};
+use super::{Halt, Halting, History, Job, Outcome, Proposal, StepState};
 use crate::clouds::Connection;
 use crate::http::Reply;
 use crate::model::text::span;
 use crate::model::{Bindings, Cause, Check, Fault, Locator, Plan, Source, Step, Verdict, Work, Write, unbound};
 
-/// How long a process that has lost its terminal goes on with the resource in hand.
-pub const HANG_UP_GRACE: Duration = Duration::from_secs(20 * 60);
 /// The pauses before each look for a write whose reply was lost.
 const LOOKS: [u64; 5] = [100, 400, 1_000, 1_500, 3_000];
-/// How long a write that is crowded out is tried.
+/// How long a look is tried while the cloud does not answer.
+const LOOKS_FOR: Duration = Duration::from_secs(20);
+/// How long a write is tried that is crowded out, or that cannot leave in the middle of a plan.
 const QUEUES_FOR: Duration = Duration::from_secs(5 * 60);
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, PartialOrd)]
-pub enum Halting {
-    #[default]
-    No,
-    /// Finish this resource, and start on no other.
-    AfterThis,
-    /// The same, but without staying for its last wait.
-    AfterWrites,
-    /// Stop at the next point where no machine is left off.
-    Soon,
-}
-
-#[derive(Clone, Default)]
-pub struct Halt(watch::Sender<Halting>);
-
-impl Halt {
-    pub fn ask(&self, halting: Halting) {
-        self.0.send_if_modified(|now| {
-            let stronger = halting > *now;
-            *now = if stronger { halting } else { *now };
-            stronger
-        });
-    }
-
-    async fn reaches(&self, halting: Halting) {
-        drop(self.0.subscribe().wait_for(|now| *now >= halting).await);
-    }
-}
 
 pub struct Runner {
     pub history: History,
@@ -93,7 +64,8 @@ impl Runner {
         self.history.prune(confirmed.len());
         let queue = |(position, proposal): (usize, &Proposal)| {
             let job = Job::queued(proposal, batch, position + 1, &self.history.owner);
-            let mut run = Run { runner: self, job, halt, report: &report, bindings: Bindings::default() };
+            let mut run =
+                Run { runner: self, job, halt, report: &report, bindings: Bindings::default(), has_written: false };
             run.record();
             run
         };
@@ -125,6 +97,7 @@ struct Run<'a> {
     halt: &'a Halt,
     report: &'a (dyn Fn(&Job) + Sync),
     bindings: Bindings,
+    has_written: bool,
 }
 
 impl Run<'_> {
@@ -156,7 +129,7 @@ impl Run<'_> {
                     locks.clear();
                 }
             }
-            if !step.held && *self.halt.0.borrow() == Halting::Soon {
+            if !step.held && self.halt.is(Halting::Soon) {
                 return Err(Stop::cancelled(&format!("cancelled before: {}", unbound(&step.summary))));
             }
             let performed = self.perform(index, step, &on).await;
@@ -180,7 +153,7 @@ impl Run<'_> {
         let cancellable = !step.held && !matches!(step.work, Work::Send(_));
         let ends_by = if index + 1 == self.job.steps.len() { Halting::AfterWrites } else { Halting::Soon };
         let outcome = tokio::select! {
-            outcome = self.work(&step.work, on) => outcome,
+            outcome = self.work(step, on) => outcome,
             () = halt.reaches(ends_by), if cancellable => {
                 Err(Stop::cancelled("cancelled; what was sent goes on at the cloud"))
             }
@@ -193,12 +166,12 @@ impl Run<'_> {
         outcome.map_err(|Stop(outcome, fault)| Stop(outcome, fault.within(unbound(&step.summary))))
     }
 
-    async fn work(&mut self, work: &Work, on: &Connection) -> Result<usize, Stop> {
-        match work {
-            Work::Send(write) => self.send(write, on).await?,
+    async fn work(&mut self, step: &Step, on: &Connection) -> Result<usize, Stop> {
+        match &step.work {
+            Work::Send(write) => self.send(write, step.held, on).await?,
             Work::Wait { check, limit } => self.wait(check, *limit).await?,
             Work::Pause(length) => sleep(*length).await,
-            Work::Skip { check, steps } => match self.look(check).await? {
+            Work::Skip { check, steps } => match self.look_until(check, Instant::now() + LOOKS_FOR).await? {
                 Verdict::Done(_) => return Ok(*steps),
                 Verdict::Pending(_) => {}
                 Verdict::Failed(why) => return Err(Fault::new(Cause::Refused, why).into()),
@@ -207,8 +180,8 @@ impl Run<'_> {
         Ok(0)
     }
 
-    async fn send(&mut self, write: &Write, on: &Connection) -> Result<(), Stop> {
-        let sent = self.send_in_turn(write, on).await.and_then(|reply| {
+    async fn send(&mut self, write: &Write, held: bool, on: &Connection) -> Result<(), Stop> {
+        let sent = self.send_in_turn(write, held, on).await.and_then(|reply| {
             let body = reply.value();
             let bind = |(name, source): &(String, Source)| {
                 let value = match source {
@@ -226,23 +199,28 @@ impl Run<'_> {
             Err(fault) if fault.cause.may_have_arrived() => self.investigate(write, fault).await?,
             Err(fault) => return Err(fault.into()),
         };
+        self.has_written = true;
         self.bindings.0.extend(bindings.0);
         self.job.leaves.extend(write.leaves.iter().map(|what| unbound(&self.bindings.fill(what))));
         Ok(())
     }
 
-    /// A write that was refused was not carried out, so it can be sent again.
-    async fn send_in_turn(&mut self, write: &Write, on: &Connection) -> Result<Reply, Fault> {
-        let deadline = Instant::now() + QUEUES_FOR;
+    /// A write that was refused, or never left, was not carried out, so it can be sent again.
+    async fn send_in_turn(&mut self, write: &Write, held: bool, on: &Connection) -> Result<Reply, Fault> {
+        let (request, deadline) = (write.request.filled(&self.bindings), Instant::now() + QUEUES_FOR);
         loop {
-            let sent = on.api()?.send(write.request.filled(&self.bindings)).await;
-            let refusal = sent.as_ref().err().filter(|fault| fault.cause == Cause::Refused);
+            let fault = match on.api()?.send(request.clone()).await {
+                Ok(reply) => return Ok(reply),
+                Err(fault) => fault,
+            };
             let crowded =
-                refusal.is_some_and(|fault| write.crowded_out.iter().any(|words| fault.message.contains(words)));
-            if !crowded || Instant::now() >= deadline || *self.halt.0.borrow() == Halting::Soon {
-                return sent;
+                fault.cause == Cause::Refused && write.crowded_out.iter().any(|words| fault.message.contains(words));
+            let cut_off = self.has_written && fault.cause.passes() && !fault.cause.may_have_arrived();
+            let fault = Fault { message: request.unquoted(&fault.message, on.cloud.info.secret_keys), ..fault };
+            if !(crowded || cut_off) || Instant::now() >= deadline || !held && self.halt.is(Halting::Soon) {
+                return Err(fault);
             }
-            self.progress("waiting for its turn".into());
+            self.progress(if crowded { "waiting for its turn".into() } else { format!("{fault}; trying again") });
             sleep(Duration::from_millis(fastrand::u64(1_000..2_000))).await;
         }
     }
@@ -250,11 +228,15 @@ impl Run<'_> {
     /// The reply was lost, so the write is looked for. It is never sent again.
     async fn investigate(&mut self, write: &Write, lost: Fault) -> Result<Bindings, Stop> {
         self.progress(format!("{lost}; looking whether it happened"));
-        let mut absent = false;
+        let (mut absent, deadline) = (false, Instant::now() + LOOKS_FOR);
         for (check, pause) in write.arrived.iter().flat_map(|check| LOOKS.map(|pause| (check, pause))) {
             sleep(Duration::from_millis(pause)).await;
-            match self.look(check).await {
+            match self.look_until(check, deadline).await {
                 Ok(Verdict::Done(bindings)) => return Ok(bindings),
+                Err(_) if Instant::now() >= deadline => {
+                    absent = false;
+                    break;
+                }
                 verdict => absent = matches!(verdict, Ok(Verdict::Pending(_))),
             }
         }
@@ -294,6 +276,16 @@ impl Run<'_> {
         check.0(self.bindings.clone()).await
     }
 
+    /// Looks again while the cloud does not answer.
+    async fn look_until(&self, check: &Check, deadline: Instant) -> Result<Verdict, Fault> {
+        loop {
+            match self.look(check).await {
+                Err(fault) if fault.cause.passes() && Instant::now() < deadline => sleep(Duration::from_secs(1)).await,
+                verdict => return verdict,
+            }
+        }
+    }
+
     async fn recover(&mut self, failed: &Step, on: &Connection, Stop(outcome, mut fault): Stop) -> Stop {
         let mut steps = failed.recovery.iter();
         while let Some(step) = steps.next() {
@@ -301,7 +293,7 @@ impl Run<'_> {
             match self.perform(self.job.steps.len() - 1, &Step { held: true, ..step.clone() }, on).await {
                 Ok(skipped) => steps.by_ref().take(skipped).for_each(drop),
                 Err(Stop(_, second)) => {
-                    fault.message += &format!("\nThe recovery failed too: {second}");
+                    fault.message += &format!("\nThe recovery failed too, so check what state it is left in: {second}");
                     break;
                 }
             }
@@ -310,13 +302,12 @@ impl Run<'_> {
     }
 
     fn note_made(&mut self, plan: &Plan) {
-        let made = plan.creates.iter().map(|at| Locator { id: self.bindings.fill(&at.id), ..at.clone() });
-        let wrote = plan
-            .steps
-            .iter()
-            .zip(&self.job.steps)
-            .any(|(step, (_, state))| step.request().is_some() && *state == StepState::Done);
-        self.job.made = made.into_iter().find(|at| wrote && unbound(&at.id) == at.id);
+        let Some(at) = &plan.creates else { return };
+        let id = self.bindings.fill(&at.id);
+        let mut writes = plan.steps.iter().zip(&self.job.steps).filter(|(step, _)| step.request().is_some());
+        // An id that was known beforehand proves nothing until the last write is done.
+        let exists = id != at.id || writes.all(|(_, (_, state))| matches!(state, StepState::Done | StepState::Skipped));
+        self.job.made = (exists && unbound(&id) == id).then(|| Locator { id, ..at.clone() });
     }
 
     fn progress(&mut self, message: String) {

@@ -2,7 +2,7 @@
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Signal {
-    /// Ctrl-C.
+    /// Ctrl-C, or Ctrl-\.
     Interrupt,
     /// A hang-up, or SIGTERM.
     End,
@@ -17,6 +17,7 @@ impl Signals {
         use tokio::signal::unix::{SignalKind, signal};
         let kinds = [
             (SignalKind::interrupt(), Signal::Interrupt),
+            (SignalKind::quit(), Signal::Interrupt),
             (SignalKind::hangup(), Signal::End),
             (SignalKind::terminate(), Signal::End),
         ];

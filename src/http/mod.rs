@@ -114,6 +114,7 @@ impl Http {
         }
         let reply = outcome?;
         let fault = match reply.status {
+            200 if reply.is_web_page() => Fault::new(Cause::Garbled, "a web page came in place of the cloud's reply"),
             // OpenStack's version documents come with a 300.
             200..=300 => return Ok(reply),
             301..400 => Fault::new(Cause::Refused, format!("{}: redirects are not followed", reply.status_line())),

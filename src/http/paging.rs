@@ -7,11 +7,13 @@ use futures_util::{StreamExt, stream};
 use crate::model::{Cause, Fault, Result};
 
 const MOST_PAGES: usize = 5_000;
+/// Fewer, since they come one after another, and nothing says beforehand that they will not end.
+const MOST_CURSORS: usize = 500;
 /// Fewer than any budget allows at once, so that a long list leaves room for other reads.
 const SIDE_BY_SIDE: usize = 6;
 
-fn too_long() -> Fault {
-    Fault::new(Cause::Garbled, format!("the list is longer than the limit of {MOST_PAGES} pages"))
+fn too_long(limit: usize) -> Fault {
+    Fault::new(Cause::Garbled, format!("the list is longer than the limit of {limit} pages"))
 }
 
 /// `fetch` gives a page and the cursor of the next, which is empty on the last.
@@ -20,7 +22,7 @@ where
     F: Future<Output = Result<(P, String)>>,
 {
     let (mut cursor, mut seen) = (None, HashSet::new());
-    while seen.len() < MOST_PAGES {
+    while seen.len() < MOST_CURSORS {
         let (page, next) = fetch(cursor).await?;
         take(page);
         if next.is_empty() {
@@ -31,7 +33,7 @@ where
         }
         cursor = Some(next);
     }
-    Err(too_long())
+    Err(too_long(MOST_CURSORS))
 }
 
 /// `fetch` gives a page, counted from 1, and the list's total. After the first they go side by side, in any order.
@@ -48,7 +50,7 @@ where
     take(first);
     let pages = total.div_ceil(per_page);
     if pages > MOST_PAGES {
-        return Err(too_long());
+        return Err(too_long(MOST_PAGES));
     }
     let (mut rest, mut steady) = (stream::iter(2..=pages).map(fetch).buffer_unordered(SIDE_BY_SIDE), true);
     while let Some(next) = rest.next().await {

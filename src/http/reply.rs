@@ -36,6 +36,15 @@ impl Reply {
         seconds.or_else(|| Timestamp::now().duration_until(self.time("retry-after")?).try_into().ok())
     }
 
+    /// As a captive portal or a proxy's sign-in sends, with a status that claims success.
+    pub(super) fn is_web_page(&self) -> bool {
+        self.is_html() && self.body.trim_ascii_start().starts_with(b"<")
+    }
+
+    fn is_html(&self) -> bool {
+        self.header("content-type").is_some_and(|kind| kind.contains("html"))
+    }
+
     pub fn status_line(&self) -> String {
         let reason = StatusCode::from_u16(self.status).ok().and_then(|status| status.canonical_reason());
         format!("{} {}", self.status, reason.unwrap_or("")).trim_end().into()
@@ -47,7 +56,7 @@ impl Reply {
             401 => Cause::Unauthorized,
             403 => Cause::Forbidden,
             // A proxy's or a wrong endpoint's page does not say that a resource is gone.
-            404 | 410 if self.header("content-type").is_some_and(|kind| kind.contains("html")) => Cause::Refused,
+            404 | 410 if self.is_html() => Cause::Refused,
             404 | 410 => Cause::Gone,
             407 => Cause::Proxy,
             429 => Cause::Throttled,

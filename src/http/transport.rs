@@ -17,7 +17,9 @@ use crate::model::{Body, Cause, Fault, Request, Result};
 use crate::settings::{Account, files};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
-const LARGEST_REPLY: usize = 32 << 20;
+const LARGEST_REPLY: usize = 16 << 20;
+/// Decoded, a reply of tiny values takes a hundred times its size.
+const MOST_VALUES: usize = 1_000_000;
 
 /// The header that signs a request in.
 pub struct Credential {
@@ -93,6 +95,12 @@ impl Transport {
                 return Err(Fault::new(Cause::Garbled, message));
             }
             body.extend_from_slice(&chunk);
+        }
+        if body.len() > MOST_VALUES && body.iter().filter(|byte| b",[{".contains(byte)).count() > MOST_VALUES {
+            return Err(Fault::new(
+                Cause::Garbled,
+                format!("the reply has more than the limit of {MOST_VALUES} values"),
+            ));
         }
         let headers = std::mem::take(response.headers_mut());
         Ok(Reply { status: response.status().as_u16(), headers, body: body.into() })

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 use std::time::Duration;
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use regex::{Captures, Regex};
 use serde_json::{Value, json};
 
 use super::text::MASK;
@@ -181,6 +182,16 @@ impl Request {
             placeholder => placeholder,
         });
         json!({"method": self.method, "url": url, "body": body})
+    }
+
+    /// A cloud's `message`, less the words in it that only the secret parts of this request hold.
+    pub fn unquoted(&self, message: &str, secret_keys: &[&str]) -> String {
+        static WORD: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"[\w+/=-]{6,}").expect("it is valid"));
+        let [whole, open] = [None, Some(secret_keys)].map(|keys| self.shown(keys).to_string());
+        let hide = |found: &Captures| {
+            if whole.contains(&found[0]) && !open.contains(&found[0]) { MASK } else { &found[0] }.to_owned()
+        };
+        WORD.replace_all(message, hide).into_owned()
     }
 }
 

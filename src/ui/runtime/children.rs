@@ -11,10 +11,14 @@ use crate::ui::programs::{Invocation, Program};
 
 pub fn run(program: Program, terminal: &Terminal) -> Option<Message> {
     match program {
-        Program::Edit { text, extension, done } => Some(done(edit(&text, extension))),
+        Program::Edit { text, extension, done } => {
+            let edited = edit(&text, extension);
+            terminal.clean_up();
+            Some(done(edited))
+        }
         Program::Run(Invocation { words, variables, lingers }) => {
             let outcome = spawn(&words, &variables).and_then(|status| succeeded(&words, status));
-            terminal.reset_modes();
+            terminal.clean_up();
             if lingers || outcome.is_err() {
                 let _ = write!(
                     stdout(),

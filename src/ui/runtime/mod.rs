@@ -119,6 +119,8 @@ impl Console {
                     Wake::Keys(events) => {
                         (keyed, last_key) = (true, Instant::now());
                         for event in events {
+                            #[cfg(debug_assertions)]
+                            self.panic_if_asked(&event);
                             keys.note(&event);
                             self.app.update(Message::Input(event));
                         }
@@ -141,6 +143,16 @@ impl Console {
             if keyed {
                 keys.go_on();
             }
+        }
+    }
+
+    /// For the tests of the way out, which paste these words.
+    #[cfg(debug_assertions)]
+    fn panic_if_asked(&self, event: &Event) {
+        match event.as_paste_event() {
+            Some("panic on the screen's thread") => panic!("as asked"),
+            Some("panic in a task") => drop(self.tokio.spawn(async { panic!("as asked") })),
+            _ => {}
         }
     }
 

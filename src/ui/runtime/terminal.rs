@@ -3,7 +3,7 @@
 use std::io::{self, BufWriter, Stdout, Write, stdout};
 
 use crossterm::clipboard::CopyToClipboard;
-use crossterm::event::{DisableBracketedPaste, EnableBracketedPaste};
+use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste};
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
 use crossterm::{cursor, execute, style};
 use ratatui::backend::CrosstermBackend;
@@ -71,7 +71,22 @@ impl Terminal {
         self.reset_modes();
     }
 
-    pub fn reset_modes(&self) {
+    /// Undoes what a program that died may have switched on.
+    pub fn clean_up(&self) {
+        self.reset_modes();
+        // Leaving the other screen also puts the cursor where it was saved, so it is saved first.
+        let _ = execute!(
+            stdout(),
+            DisableMouseCapture,
+            DisableBracketedPaste,
+            style::ResetColor,
+            cursor::SavePosition,
+            LeaveAlternateScreen,
+            cursor::Show
+        );
+    }
+
+    fn reset_modes(&self) {
         #[cfg(unix)]
         let _ = rustix::termios::tcsetattr(io::stdin(), rustix::termios::OptionalActions::Now, &self.modes);
     }
