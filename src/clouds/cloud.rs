@@ -1,10 +1,10 @@
-//! What a cloud declares: how to sign in, how it words errors, how it is divided, and its kinds.
+//! What a cloud declares: how to sign in, how it words errors, and how it is divided.
 
 use jiff::Timestamp;
 use schemars::JsonSchema;
 use secrecy::SecretString;
 
-use super::{AnyKind, Api, Offer, Profile};
+use super::{Api, Kind, Offer, Profile};
 use crate::http::{Budget, Credential, Http, Reply};
 use crate::model::{Choice, Fault, Result};
 use crate::settings::{Account, Environment};
@@ -37,14 +37,14 @@ impl Pass<()> {
 pub trait Cloud: Sized + Send + Sync + 'static {
     const INFO: CloudInfo;
 
+    /// The kind that gets the cloud's pane on Home.
+    type Main: Kind<Cloud = Self>;
+
     /// Describes the secret, and the keys of `[accounts.NAME]` that mean something on this cloud.
     type Login: JsonSchema;
 
     /// What a sign-in tells besides the credential, such as a catalog of endpoints.
     type Session: Send + Sync;
-
-    /// The main kind first: it gets the cloud's pane on Home.
-    fn kinds() -> Vec<AnyKind>;
 
     /// The accounts that the cloud's own tool would find. It reads files, but runs no program and sends no request.
     fn profiles(env: &Environment) -> Vec<Profile>;

@@ -32,7 +32,7 @@ impl AnyCloud {
     pub(super) fn of<C: Cloud>() -> Self {
         Self {
             info: const { &C::INFO },
-            kinds: C::kinds(),
+            kinds: super::registry::kinds_of::<C>(),
             switch: C::switch,
             connect: |account| Ok(Box::new(Api::<C>::new(account)?)),
             login: LazyLock::new(super::login::fields::<C>),

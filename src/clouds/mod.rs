@@ -37,7 +37,8 @@ mod prelude {
     pub use serde::{Deserialize, Serialize};
     pub use serde_json::{Value, json};
 
-    pub use super::{Action, AnyKind, Api, Cloud, CloudInfo, Effect, Kind, Listing, NoArgs, Offer, Pass, Profile};
+    pub(super) use super::registry::register;
+    pub use super::{Action, Api, Cloud, CloudInfo, Effect, Kind, Listing, NoArgs, Offer, Pass, Profile};
     pub use crate::http::{Budget, Credential, Http, Items, Reply, lenient, paging};
     pub use crate::model::args::marks::*;
     pub use crate::model::text::count;

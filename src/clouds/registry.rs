@@ -2,9 +2,38 @@
 
 use std::sync::LazyLock;
 
-use super::{AnyCloud, AnyKind, openstack, scaleway, upcloud, vultr, yandex};
+use super::{AnyCloud, AnyKind, Cloud, Kind, openstack, scaleway, upcloud, vultr, yandex};
 use crate::model::text::suggestion;
-use crate::model::{Fault, Result};
+use crate::model::{Fault, KindInfo, Result};
+
+/// Makes a [`Kind`] known. It stands in the kind's own file, so there is no list of kinds to keep in step.
+macro_rules! register {
+    ($kind:ty) => {
+        inventory::submit!($crate::clouds::registry::Registered::of::<$kind>());
+    };
+}
+pub(super) use register;
+
+pub struct Registered {
+    info: &'static KindInfo,
+    erase: fn() -> AnyKind,
+}
+
+inventory::collect!(Registered);
+
+impl Registered {
+    pub const fn of<K: Kind>() -> Self {
+        Self { info: const { &K::INFO }, erase: AnyKind::of::<K> }
+    }
+}
+
+/// The main kind, and then the others by name.
+pub(super) fn kinds_of<C: Cloud>() -> Vec<AnyKind> {
+    let own = inventory::iter::<Registered>().filter(|kind| kind.info.cloud() == C::INFO.name);
+    let mut kinds: Vec<_> = own.map(|kind| (kind.erase)()).collect();
+    kinds.sort_by_key(|kind| (kind.info.name != C::Main::INFO.name, kind.info.name));
+    kinds
+}
 
 /// In the order of Home's panes.
 pub fn clouds() -> &'static [AnyCloud] {

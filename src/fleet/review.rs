@@ -138,8 +138,8 @@ pub fn plain(value: &Value, names: &Names) -> String {
 impl Proposal {
     /// The target's name, or the name that the new resource is given.
     pub fn name(&self) -> String {
-        let given = ["name", "label", "title", "volumeId"].into_iter().find_map(|key| self.wanted.get(key));
-        self.row.as_ref().map_or_else(|| plain(given.unwrap_or(&Value::Null), &self.names), |row| row.name.to_string())
+        let given = &self.wanted[self.kind.info.named_by];
+        self.row.as_ref().map_or_else(|| plain(given, &self.names), |row| row.name.to_string())
     }
 
     pub fn verb(&self) -> &str {

@@ -22,6 +22,10 @@ pub struct KindInfo {
     pub columns: &'static [&'static str],
     /// Counts in Fleet, which shows its `type` and `zone` cells.
     pub machine: bool,
+    /// Not a machine in Fleet, where another kind stands for it, yet one that `ssh` can reach.
+    pub reachable: bool,
+    /// The field of its Args that names one that is yet to be created.
+    pub named_by: &'static str,
     /// Its rows can have findings, so Attention lists it.
     pub audited: bool,
     /// Its description has a scaling, so Watch can follow it.
@@ -37,6 +41,8 @@ impl KindInfo {
         noun: "",
         columns: &[],
         machine: false,
+        reachable: false,
+        named_by: "name",
         audited: false,
         scales: false,
         creates: false,

@@ -29,16 +29,9 @@ impl Cloud for OpenStack {
         space: Some("region"),
     };
 
+    type Main = attachment::Attachments;
     type Login = login::LoginArgs;
     type Session = Catalog;
-
-    fn kinds() -> Vec<AnyKind> {
-        vec![
-            AnyKind::of::<attachment::Attachments>(),
-            AnyKind::of::<server::Servers>(),
-            AnyKind::of::<volume::Volumes>(),
-        ]
-    }
 
     fn profiles(env: &Environment) -> Vec<Profile> {
         profiles::find(env)

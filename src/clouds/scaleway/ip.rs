@@ -2,7 +2,7 @@
 
 use super::Scaleway;
 use super::endpoint::{Collection, IPS, Named};
-use super::part::{EDITABLE, Found, Part, link_to_servers};
+use super::part::{EDITABLE, Found, Part, Parts, link_to_servers};
 use super::place::Place;
 use super::writes::health;
 use crate::clouds::prelude::*;
@@ -58,6 +58,8 @@ impl Ip {
         self.address.as_ref().or(self.prefix.as_ref()).unwrap_or(&self.id)
     }
 }
+
+register!(Parts<Ip>);
 
 impl Part for Ip {
     const INFO: KindInfo = KindInfo {

@@ -21,7 +21,6 @@ use secrecy::{ExposeSecret, SecretString};
 
 use super::prelude::*;
 use endpoint::SERVERS;
-use part::Parts;
 
 const PULUMI_PACKAGE: &str = "@lbrlabs/pulumi-scaleway";
 
@@ -46,20 +45,9 @@ impl Cloud for Scaleway {
         space: Some("project"),
     };
 
+    type Main = server::Servers;
     type Login = login::LoginArgs;
     type Session = ();
-
-    fn kinds() -> Vec<AnyKind> {
-        vec![
-            AnyKind::of::<server::Servers>(),
-            AnyKind::of::<Parts<ip::Ip>>(),
-            AnyKind::of::<Parts<volume::Volume>>(),
-            AnyKind::of::<Parts<snapshot::Snapshot>>(),
-            AnyKind::of::<Parts<security_group::SecurityGroup>>(),
-            AnyKind::of::<Parts<placement_group::PlacementGroup>>(),
-            AnyKind::of::<Parts<private_network::PrivateNetwork>>(),
-        ]
-    }
 
     fn profiles(env: &Environment) -> Vec<Profile> {
         profiles::find(env)

@@ -2,7 +2,7 @@
 
 use super::Scaleway;
 use super::endpoint::{Collection, Endpoint, Named, PLACEMENT_GROUPS};
-use super::part::{EDITABLE, Found, Part, link_to_servers, unused_by};
+use super::part::{EDITABLE, Found, Part, Parts, link_to_servers, unused_by};
 use super::place::Place;
 use crate::clouds::prelude::*;
 
@@ -53,6 +53,8 @@ fn spread() -> String {
 fn optional() -> String {
     "optional".into()
 }
+
+register!(Parts<PlacementGroup>);
 
 impl Part for PlacementGroup {
     const INFO: KindInfo = KindInfo {

@@ -4,7 +4,7 @@ use futures_util::future::try_join_all;
 use ipnet::IpNet;
 
 use super::endpoint::{Collection, Endpoint, Named, PRIVATE_NETWORKS, SERVERS};
-use super::part::{EDITABLE, Found, Part, link_to_servers, unused_by};
+use super::part::{EDITABLE, Found, Part, Parts, link_to_servers, unused_by};
 use super::place::region_of;
 use super::writes::merged;
 use super::{Scaleway, place};
@@ -65,6 +65,8 @@ impl PrivateNetwork {
         self.subnets.iter().map(|entry| &entry.subnet).find(|range| range.contains(':') == v6).cloned()
     }
 }
+
+register!(Parts<PrivateNetwork>);
 
 impl Part for PrivateNetwork {
     const INFO: KindInfo = KindInfo {

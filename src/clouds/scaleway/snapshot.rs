@@ -2,7 +2,7 @@
 
 use super::Scaleway;
 use super::endpoint::{BLOCK_SNAPSHOTS, Collection, LOCAL_SNAPSHOTS, Named};
-use super::part::{EDITABLE, Found, Part};
+use super::part::{EDITABLE, Found, Part, Parts};
 use super::place::Place;
 use super::volume::{Volume, VolumeType, gigabytes};
 use super::writes::{health, merged};
@@ -50,6 +50,8 @@ impl Snapshot {
         self.base_volume.as_ref().map(|volume| volume.id.as_str())
     }
 }
+
+register!(Parts<Snapshot>);
 
 impl Part for Snapshot {
     const INFO: KindInfo = KindInfo {

@@ -2,7 +2,7 @@
 
 use super::Scaleway;
 use super::endpoint::{BLOCK_VOLUMES, Collection, LOCAL_VOLUMES, Named, Product};
-use super::part::{EDITABLE, Found, Part};
+use super::part::{EDITABLE, Found, Part, Parts};
 use super::place::Place;
 use super::snapshot::Snapshot;
 use super::writes::{health, merged};
@@ -144,6 +144,8 @@ pub fn resize_objection(kind: VolumeType, old: Option<u64>, new: Option<u64>) ->
         _ => (new < old).then(|| format!("can only grow, from {}", old.unwrap_or_default())),
     }
 }
+
+register!(Parts<Volume>);
 
 impl Part for Volume {
     const INFO: KindInfo = KindInfo {

@@ -28,12 +28,9 @@ impl Cloud for UpCloud {
         space: None,
     };
 
+    type Main = group::Groups;
     type Login = login::LoginArgs;
     type Session = ();
-
-    fn kinds() -> Vec<AnyKind> {
-        vec![AnyKind::of::<group::Groups>(), AnyKind::of::<server::Servers>()]
-    }
 
     fn profiles(env: &Environment) -> Vec<Profile> {
         profiles::find(env)

@@ -1,9 +1,8 @@
-//! What a server costs in its zone.
+//! What things cost in each zone.
 
 use std::sync::Arc;
 
 use super::UpCloud;
-use super::server::Server;
 use crate::clouds::prelude::*;
 
 /// A month is billed as 28 days at most.
@@ -25,17 +24,13 @@ impl Prices {
         api.remembered("prices", fetch).await.unwrap_or_default()
     }
 
-    pub fn monthly(&self, server: &Server) -> Option<Money> {
-        let zone = self.zone.iter().find(|zone| zone["name"] == *server.zone)?;
-        let hourly_cents = |item: &str, units: u32| {
+    /// For so many units of each item of the price list. Unknown if one of them is.
+    pub fn monthly(&self, zone: &str, items: &[(&str, u32)]) -> Option<Money> {
+        let zone = self.zone.iter().find(|listed| listed["name"] == *zone)?;
+        let hourly_cents = |&(item, units): &(&str, u32)| {
             Some(zone[item]["price"].as_f64()? * f64::from(units) / zone[item]["amount"].as_f64()?)
         };
-        let cents = match server.plan.as_str() {
-            "custom" => {
-                hourly_cents("server_core", server.core_number)? + hourly_cents("server_memory", server.memory_amount)?
-            }
-            plan => hourly_cents(&format!("server_plan_{plan}"), 1)?,
-        };
+        let cents: f64 = items.iter().map(hourly_cents).sum::<Option<_>>()?;
         let currency = self.currency.as_deref().unwrap_or(UNNAMED_CURRENCY);
         cents.is_finite().then(|| Money::new(cents * HOURS_A_MONTH / 100.0, currency))
     }

@@ -68,6 +68,8 @@ pub fn health(status: &str) -> Health {
     }
 }
 
+register!(Clusters);
+
 impl Kind for Clusters {
     const INFO: KindInfo = KindInfo {
         name: "vultr.cluster",

@@ -27,17 +27,9 @@ impl Cloud for Vultr {
         space: None,
     };
 
+    type Main = node_pool::NodePools;
     type Login = login::LoginArgs;
     type Session = ();
-
-    fn kinds() -> Vec<AnyKind> {
-        vec![
-            AnyKind::of::<node_pool::NodePools>(),
-            AnyKind::of::<cluster::Clusters>(),
-            AnyKind::of::<node::Nodes>(),
-            AnyKind::of::<instance::Instances>(),
-        ]
-    }
 
     fn profiles(env: &Environment) -> Vec<Profile> {
         profiles::find(env)

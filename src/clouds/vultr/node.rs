@@ -55,11 +55,14 @@ impl Node {
     }
 }
 
+register!(Nodes);
+
 impl Kind for Nodes {
     const INFO: KindInfo = KindInfo {
         name: "vultr.node",
         noun: "node",
         columns: &["pool", "cluster", "address", "power", "age", "plan", "cost", "region"],
+        reachable: true,
         ..KindInfo::PLAIN
     };
 

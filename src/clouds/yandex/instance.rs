@@ -94,6 +94,8 @@ async fn manager_of(api: &Api<Yandex>, at: &Locator) -> Result<Option<Group>> {
     Ok(try_join_all(asked).await?.into_iter().flatten().next())
 }
 
+register!(Instances);
+
 impl Kind for Instances {
     const INFO: KindInfo = KindInfo {
         name: "yandex.instance",

@@ -43,12 +43,9 @@ impl Cloud for Yandex {
         space: Some("folder"),
     };
 
+    type Main = group::Groups;
     type Login = login::LoginArgs;
     type Session = ();
-
-    fn kinds() -> Vec<AnyKind> {
-        vec![AnyKind::of::<group::Groups>(), AnyKind::of::<instance::Instances>()]
-    }
 
     fn profiles(env: &Environment) -> Vec<Profile> {
         profiles::find(env)

@@ -67,9 +67,7 @@ impl App {
             Command::Act(name) => writable && has(&|_, kind| kind.actions.iter().any(|action| action.name == name)),
             Command::Fix => writable && has(&|row, _| row.findings.iter().any(|finding| finding.fix.is_some())),
             Command::Silence => has(&|row, _| !row.findings.is_empty()),
-            Command::Ssh => {
-                has(&|row, kind| !row.addresses.is_empty() && (kind.info.machine || kind.info.noun == "node"))
-            }
+            Command::Ssh => has(&|row, kind| !row.addresses.is_empty() && (kind.info.machine || kind.info.reachable)),
             Command::Copy => {
                 screen.row().is_some() || matches!(screen, Screen::Page(page) if matches!(page.about, About::Text(_)))
             }

@@ -113,11 +113,14 @@ impl LiveAttachment {
     }
 }
 
+register!(Attachments);
+
 impl Kind for Attachments {
     const INFO: KindInfo = KindInfo {
         name: "openstack.volume-attachment",
         noun: "attachment",
         columns: &["server", "device", "size", "region", "age"],
+        named_by: "volumeId",
         creates: true,
         edits: true,
         import: Some(Import {

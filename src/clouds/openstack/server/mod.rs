@@ -163,6 +163,8 @@ impl Server {
     }
 }
 
+register!(Servers);
+
 impl Kind for Servers {
     const INFO: KindInfo = KindInfo {
         name: "openstack.server",

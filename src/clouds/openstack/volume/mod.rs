@@ -190,6 +190,8 @@ async fn cinder_for(api: &Api<OpenStack>, region: &str) -> Result<Endpoint> {
     Endpoint::cinder(api, &regions_meant(api, Role::Storage, region).await?[0]).await
 }
 
+register!(Volumes);
+
 impl Kind for Volumes {
     const INFO: KindInfo = KindInfo {
         name: "openstack.volume",

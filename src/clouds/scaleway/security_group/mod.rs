@@ -6,7 +6,7 @@ use rules::{Policy, Rule, RuleSet};
 
 use super::Scaleway;
 use super::endpoint::{Collection, Endpoint, Named, SECURITY_GROUPS};
-use super::part::{EDITABLE, Found, Part, link_to_servers, unused_by};
+use super::part::{EDITABLE, Found, Part, Parts, link_to_servers, unused_by};
 use super::place::Place;
 use super::writes::{SETTLES_WITHIN, health, settled};
 use crate::clouds::prelude::*;
@@ -84,6 +84,8 @@ impl SecurityGroupArgs {
         [write.into(), Step::wait("wait for the rules", SETTLES_WITHIN, groups.until(id, settled))]
     }
 }
+
+register!(Parts<SecurityGroup>);
 
 impl Part for SecurityGroup {
     const INFO: KindInfo = KindInfo {

@@ -26,6 +26,8 @@ const COST_NOTE: &str = "compute only";
 
 pub struct Servers;
 
+register!(Servers);
+
 impl Kind for Servers {
     const INFO: KindInfo = KindInfo {
         name: "scaleway.server",

@@ -108,12 +108,15 @@ impl LiveGroup {
     }
 }
 
+register!(Groups);
+
 impl Kind for Groups {
     const INFO: KindInfo = KindInfo {
         name: "upcloud.server-group",
         noun: "server group",
         columns: &["policy", "members", "unmet", "labels"],
         audited: true,
+        named_by: "title",
         creates: true,
         edits: true,
         import: Some(Import {

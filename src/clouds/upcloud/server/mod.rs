@@ -118,6 +118,15 @@ impl Server {
         }
     }
 
+    fn monthly(&self, prices: &Prices) -> Option<Money> {
+        match self.plan.as_str() {
+            "custom" => {
+                prices.monthly(&self.zone, &[("server_core", self.core_number), ("server_memory", self.memory_amount)])
+            }
+            plan => prices.monthly(&self.zone, &[(&format!("server_plan_{plan}"), 1)]),
+        }
+    }
+
     fn disks(&self) -> impl Iterator<Item = &Device> {
         self.storage_devices.iter().filter(|device| device.r#type.as_deref() != Some("cdrom"))
     }
@@ -140,10 +149,12 @@ impl Server {
             .addresses(addresses.iter().map(|ip| &ip.address))
             .labels(&self.labels.user)
             .tags(&self.tags)
-            .cost(prices.monthly(self))
+            .cost(self.monthly(prices))
             .finding("error", broken, None)
     }
 }
+
+register!(Servers);
 
 impl Kind for Servers {
     const INFO: KindInfo = KindInfo {

@@ -101,6 +101,6 @@ pub async fn delete(
         let toggle = Change::put(Path::dotted("deleteDisks"), json!(!delete_disks));
         plan.ticks.push(Tick { label: format!("delete its {}", count(disks, "disk")), on: delete_disks, toggle });
     }
-    plan.cost = Some(Cost::saved(prices.monthly(&server), "without disks, addresses and licences"));
+    plan.cost = Some(Cost::saved(server.monthly(&prices), "without disks, addresses and licences"));
     Ok(plan)
 }

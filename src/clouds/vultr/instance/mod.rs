@@ -112,6 +112,8 @@ impl Instance {
     }
 }
 
+register!(Instances);
+
 impl Kind for Instances {
     const INFO: KindInfo = KindInfo {
         name: "vultr.instance",

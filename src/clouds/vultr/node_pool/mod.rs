@@ -154,6 +154,8 @@ impl Pool {
     }
 }
 
+register!(NodePools);
+
 impl Kind for NodePools {
     const INFO: KindInfo = KindInfo {
         name: "vultr.node-pool",
@@ -161,6 +163,7 @@ impl Kind for NodePools {
         columns: &["cluster", "nodes", "auto", "plan", "cost", "region", "age", "labels"],
         audited: true,
         scales: true,
+        named_by: "label",
         creates: true,
         edits: true,
         import: Some(Import {

@@ -61,6 +61,8 @@ impl LiveGroup {
     }
 }
 
+register!(Groups);
+
 impl Kind for Groups {
     const INFO: KindInfo = KindInfo {
         name: "yandex.instance-group",
