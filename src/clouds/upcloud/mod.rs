@@ -7,6 +7,7 @@ mod prices;
 mod profiles;
 mod server;
 mod sign_in;
+mod storage;
 
 use secrecy::SecretString;
 use serde::de::DeserializeOwned;
