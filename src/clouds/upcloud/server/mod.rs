@@ -215,7 +215,10 @@ impl Kind for Servers {
                 "systemLabels": server.labels.system,
             }),
             raw: raw.clone(),
-            links: vec![Link::to("server group", "upcloud.server-group", group.iter().map(|group| &group.uuid))],
+            links: vec![
+                Link::to("server group", "upcloud.server-group", group.iter().map(|group| &group.uuid)),
+                Link::to("disks", "upcloud.storage", server.disks().map(|disk| &disk.storage)),
+            ],
             scaling: None,
         }
     }
