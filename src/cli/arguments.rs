@@ -75,6 +75,7 @@ pub enum Command {
 pub enum Task {
     /// List a kind, fleet or attention
     List {
+        /// A kind, such as vultr.node-pool; or fleet or attention
         #[arg(value_parser = KindName, hide_possible_values = true)]
         kind: String,
         /// Only the rows that match, such as 'web status=running cost>20'
@@ -91,6 +92,7 @@ pub enum Task {
     Get(Target),
     /// Create a resource from Args
     Create {
+        /// A kind, such as vultr.node-pool
         #[arg(value_parser = KindName, hide_possible_values = true)]
         kind: String,
         #[command(flatten)]
@@ -118,6 +120,7 @@ pub enum Task {
     },
     /// Run an action: start, stop, reboot, recycle, repair, ...
     Run {
+        /// One of the kind's actions
         action: String,
         #[command(flatten)]
         target: Target,
@@ -138,6 +141,7 @@ pub enum Task {
     Export {
         #[command(flatten)]
         target: Target,
+        /// What to print it as
         #[arg(long = "as", value_name = "FORMAT", default_value = "args")]
         format: export::Format,
     },
@@ -158,6 +162,7 @@ pub enum Task {
     },
     /// List past and running changes, or show one
     Jobs {
+        /// The job to show
         id: Option<String>,
         /// Plan what is left of the job again, from the live state
         #[arg(long, requires = "id", conflicts_with = "undo")]
@@ -172,6 +177,7 @@ pub enum Task {
 
 #[derive(Args)]
 pub struct Target {
+    /// A kind, such as vultr.node-pool
     #[arg(value_parser = KindName, hide_possible_values = true)]
     pub kind: String,
     /// A name, an id or a Pulumi import id
@@ -221,6 +227,7 @@ pub struct SimArguments {
     /// Delay each reply
     #[arg(long, value_name = "MS", default_value_t = 0)]
     pub latency: u32,
+    /// The same seed gives the same ids and names
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub seed: u64,
     /// Only requests change anything

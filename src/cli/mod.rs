@@ -2,6 +2,7 @@
 
 mod accounts;
 mod arguments;
+mod manual;
 mod output;
 mod read;
 mod write;
@@ -9,9 +10,8 @@ mod write;
 use std::process::ExitCode;
 
 pub use arguments::{Arguments, Command, Common, SimArguments, Task};
-use clap::CommandFactory;
+pub use manual::{completions, man_page};
 pub use output::complain;
-use output::print;
 
 use crate::fleet::{Accounts, Verb};
 use crate::model::{Cause, Fault, Result};
@@ -72,16 +72,4 @@ pub async fn run(task: Task, common: &Common, settings: &Settings) -> Result<Sta
         Task::Jobs { id: None, .. } => context.jobs(),
         Task::Jobs { id: Some(id), resume, undo, consent } => context.job(&id, resume, undo, &consent).await,
     }
-}
-
-pub fn completions(shell: clap_complete::Shell) -> Result<Status> {
-    let mut script = Vec::new();
-    clap_complete::generate(shell, &mut Arguments::command(), "fleetdeck", &mut script);
-    print(script)
-}
-
-pub fn man_page() -> Result<Status> {
-    let mut page = Vec::new();
-    clap_mangen::Man::new(Arguments::command()).render(&mut page).map_err(Fault::invalid)?;
-    print(page)
 }
