@@ -50,7 +50,7 @@ pub fn resource(kind: &AnyKind, snapshot: &Snapshot, format: Format, reveal: boo
             Ok(format!(
                 "// pulumi import {token} {name} {id}\nimport * as {module} from \"{package}\";\n\n\
                  export const resource = new {module}.{class}(\"{name}\", {}{options});\n",
-                typescript(&args, 0)
+                typescript(&without_idle_switches(kind, args), 0)
             ))
         }
         (Format::Terraform, Some(Import { terraform, .. })) => {
@@ -60,6 +60,17 @@ pub fn resource(kind: &AnyKind, snapshot: &Snapshot, format: Format, reveal: boo
             ))
         }
     }
+}
+
+/// A client-side field at its default says nothing, and older Pulumi packages lack some. Those within an object stay,
+/// as Pulumi's default can differ there: it would delete a root volume that we would keep.
+fn without_idle_switches(kind: &AnyKind, mut args: Value) -> Value {
+    for field in kind.fields().fields().iter().filter(|field| field.client_side) {
+        if args[&field.name] == field.default {
+            args[&field.name] = Value::Null;
+        }
+    }
+    kind.fields().tidy(&args)
 }
 
 pub fn yaml(value: &impl serde::Serialize) -> String {
