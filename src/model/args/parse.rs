@@ -161,6 +161,11 @@ impl<'de> Visitor<'de> for Reader<'_> {
         self.field.parse(&text).map_err(|cause| self.fault(cause))
     }
 
+    /// serde's own message would quote the text, which may be a secret.
+    fn visit_str<E: de::Error>(self, _: &str) -> Result<Value, E> {
+        Err(self.fault(format!("expected {}, not a single value", self.expected())))
+    }
+
     fn visit_seq<A: SeqAccess<'de>>(self, mut items: A) -> Result<Value, A::Error> {
         if !matches!(self.field.shape, Shape::List(_)) {
             return Err(self.fault(format!("expected {}, not a list", self.expected())));
