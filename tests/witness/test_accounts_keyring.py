@@ -1,11 +1,15 @@
 """`login` and `logout` with a real Secret Service, a locked one, and none. `secret-tool` checks what is stored."""
 
 import base64
+import os
+import pty
 import shutil
 import subprocess
+import termios
 import time
 
 import pytest
+from conftest import BINARY
 
 CONFIG = ".config/fleetdeck/config.toml"
 BEFORE = '# my settings\ntheme = "auto"  # for now\n'
@@ -88,6 +92,23 @@ def test_with_none(operator, sim):
     assert "does not outlive a reboot" in login(operator, sim)
     use_and_log_out(operator, sim)
     assert "There is no account" in operator.run("accounts")
+
+
+def test_a_typed_secret_is_not_echoed(operator, sim, desktop):
+    vultr = sim.account("k8s")
+    process, terminal = pty.fork()
+    if process == 0:
+        os.execve(BINARY, [BINARY, "login", "vultr", "--set", f"endpoint={vultr['endpoint']}"], operator.env)
+    shown, deadline = b"", time.monotonic() + 30
+    while termios.tcgetattr(terminal)[3] & termios.ECHO:
+        assert time.monotonic() < deadline, "echo was not turned off"
+        time.sleep(0.02)
+    os.write(terminal, vultr["secret"].encode() + b"\n")
+    while b"system keyring" not in shown:
+        shown += os.read(terminal, 4096)
+    assert os.waitpid(process, 0)[1] == 0
+    assert vultr["secret"].encode() not in shown
+    assert desktop.stored() == vultr["secret"]
 
 
 def test_a_locked_store_is_named_and_gone_around(operator, sim, desktop):
