@@ -13,7 +13,7 @@ mod theme;
 mod widgets;
 
 pub use app::App;
-pub use command::COMMANDS;
+pub use command::{COMMANDS, Mode};
 pub use message::{Effect, Message};
 pub use runtime::run;
 pub use theme::Abilities;

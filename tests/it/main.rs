@@ -6,9 +6,13 @@ mod accounts;
 mod command_line;
 mod console;
 
+mod generated;
+mod layers;
+
 mod scaleway;
 
 mod upcloud;
+mod upcloud_storage;
 
 mod yandex;
 
