@@ -73,8 +73,11 @@ fn without_idle_switches(kind: &AnyKind, mut args: Value) -> Value {
     kind.fields().tidy(&args)
 }
 
+/// The YAML writer leaves the marks that reorder text as they are. JSON, which is YAML too, can escape them anywhere.
 pub fn yaml(value: &impl serde::Serialize) -> String {
-    serde_saphyr::to_string(value).unwrap_or_default()
+    let plain = serde_saphyr::to_string(value).ok();
+    let plain = plain.filter(|text| !text.contains(|c| is_unprintable(c) && !matches!(c, '\n' | '\t')));
+    plain.unwrap_or_else(|| escaped(serde_json::to_string_pretty(value).unwrap_or_default()) + "\n")
 }
 
 /// serde_json escapes only the controls below space; a terminal obeys more.

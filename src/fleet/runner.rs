@@ -339,7 +339,7 @@ impl Run<'_> {
         if let Err(error) = self.runner.history.save(&self.job) {
             self.job.message = format!("{}\nIt is not in the history: {error}", self.job.message).trim_start().into();
         }
-        log::info!("{}: {}", self.job.title, self.job.outcome.word());
+        log::info!("{:?}: {}", self.job.title, self.job.outcome.word());
         (self.report)(&self.job);
         self.job
     }

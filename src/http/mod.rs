@@ -118,6 +118,8 @@ impl Http {
             // OpenStack's version documents come with a 300.
             200..=300 => return Ok(reply),
             301..400 => Fault::new(Cause::Refused, format!("{}: redirects are not followed", reply.status_line())),
+            // The gateway has given up, but the cloud behind it may still be at work.
+            504 if request.purpose == Purpose::Write => Fault { cause: Cause::TimedOut, ..(self.explain)(&reply) },
             _ => (self.explain)(&reply),
         };
         if let Some(pause) = reply.retry_after().or((fault.cause == Cause::Throttled).then_some(back_off * 4)) {

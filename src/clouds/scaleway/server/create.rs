@@ -38,6 +38,7 @@ pub async fn create(api: &Api<Scaleway>, args: &ServerArgs) -> Result<Plan> {
     let new = Blueprint::draw(api, args, None).await?;
     let mut plan = new.plan();
     plan.steps = [new.make(true).await?, new.start()].concat();
+    plan.restores("state", json!(args.state));
     plan.cost = Some(running_cost(None, new.price(), args.state));
     if args.security_group_id.is_none()
         && (args.enable_dynamic_ip || args.enable_ipv6 == Some(true) || !args.ip_ids.is_empty())
@@ -75,8 +76,14 @@ pub async fn replace(live: &LiveServer, base: &ServerArgs, wanted: &ServerArgs, 
     if takes_a_disk { &mut handover } else { &mut plan.steps }.extend(new.make(false).await?);
     handover.extend(new.needs.volumes.iter().flat_map(|volume| machine.attach_volume(volume)));
     handover.extend(new.needs.attach_ips(machine).into_iter().chain(new.start()));
-    plan.steps.extend(old.plan.steps);
-    plan.steps.extend(handover.into_iter().map(|step| Step { held: true, ..step }).chain(old.clean_up));
+    // From the old server's end to the new one's boot, a cancel would leave nothing running.
+    let mut has_begun = false;
+    for step in old.plan.steps.into_iter().chain(handover) {
+        let held = has_begun;
+        has_begun |= step.request().is_some();
+        plan.steps.push(Step { held, ..step });
+    }
+    plan.steps.extend(old.clean_up);
 
     plan.says(Severity::Replace, format!("A change of {cause} replaces the server with a new one, under a new id."));
     plan.consequences.extend(old.plan.consequences);
