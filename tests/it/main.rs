@@ -19,3 +19,8 @@ mod yandex;
 mod openstack;
 
 mod vultr;
+
+mod faults;
+mod properties;
+#[cfg(unix)]
+mod safety;

@@ -170,7 +170,6 @@ impl Lab {
 
     /// The requests that are neither reads nor sign-ins.
     pub fn writes(&self, account: &str) -> Vec<Value> {
-        let is_write = |seen: &Value| seen["method"] != "GET" && !seen["target"].as_str().unwrap().ends_with("/tokens");
         self.requests(account).into_iter().filter(is_write).collect()
     }
 
@@ -198,6 +197,10 @@ impl Lab {
         assert!(reply[9..].starts_with('2'), "{method} {target}: {reply}");
         serde_json::from_str(reply.split_once("\r\n\r\n").unwrap().1).unwrap_or_default()
     }
+}
+
+pub(super) fn is_write(seen: &Value) -> bool {
+    seen["method"] != "GET" && !seen["target"].as_str().unwrap().ends_with("/tokens")
 }
 
 impl Drop for Lab {

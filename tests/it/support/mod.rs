@@ -1,5 +1,7 @@
 mod console;
 mod lab;
+mod stage;
 
 pub use console::Console;
 pub use lab::{BINARY, Lab, Ran};
+pub use stage::{Stage, on_paused_time};
