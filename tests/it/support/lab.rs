@@ -200,7 +200,8 @@ impl Lab {
 }
 
 pub(super) fn is_write(seen: &Value) -> bool {
-    seen["method"] != "GET" && !seen["target"].as_str().unwrap().ends_with("/tokens")
+    let (target, body) = (seen["target"].as_str().unwrap(), seen["body"].as_str().unwrap());
+    seen["method"] != "GET" && !target.ends_with("/tokens") && !body.contains("os-getConsoleOutput")
 }
 
 impl Drop for Lab {
