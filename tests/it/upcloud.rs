@@ -52,6 +52,7 @@ fn the_examples_round_trip() {
 fn a_user_name_makes_the_secret_a_password() {
     for (user, status, words) in [("demo", 0, ""), ("other", 3, "AUTHENTICATION_FAILED")] {
         let lab = Lab::new();
+        lab.file("sim/main.secret", lab.secret(ACCOUNT).trim_start_matches("ucat_"));
         lab.configure(ACCOUNT, &format!("username = \"{user}\""));
         lab.run("list upcloud.server-group").exits(status, words);
     }

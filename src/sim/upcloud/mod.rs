@@ -80,8 +80,11 @@ impl UpCloud {
         }
     }
 
+    /// The user's password is the token, with or without its prefix.
     fn admits(&self, request: &Request) -> bool {
-        let basic = format!("Basic {}", BASE64_STANDARD.encode(format!("{USERNAME}:{}", self.token)));
-        request.bearer() == Some(&self.token) || request.header("authorization") == Some(&basic)
+        let basic = |password| format!("Basic {}", BASE64_STANDARD.encode(format!("{USERNAME}:{password}")));
+        let logins = [self.token.as_str(), self.token.trim_start_matches("ucat_")].map(basic);
+        request.bearer() == Some(&self.token)
+            || logins.iter().any(|login| request.header("authorization") == Some(login.as_str()))
     }
 }
