@@ -66,7 +66,7 @@ impl Canvas<'_> {
     pub fn text<'s>(&mut self, area: Rect, spans: impl IntoIterator<Item = Span<'s>>) -> Rect {
         let mut left = area;
         for span in spans.into_iter().take_while(|_| !area.is_empty()) {
-            let (end, _) = self.buffer.set_stringn(left.x, left.y, &span.content, left.width.into(), span.style);
+            let end = self.put(left, &span);
             let written = end - left.x;
             if left.width - written < 2 && span.content.width() > written.into() {
                 self.buffer[(area.right() - 1, area.y)].set_char('…');
@@ -75,6 +75,20 @@ impl Canvas<'_> {
             (left.x, left.width) = (end, left.width - written);
         }
         left
+    }
+
+    /// As much as fits. Gives where it ends.
+    fn put(&mut self, line: Rect, Span { content, style }: &Span) -> u16 {
+        let line = line.intersection(self.buffer.area);
+        // Looking for graphemes, of which plain ASCII has one a byte, is a large part of a frame's cost.
+        if line.is_empty() || !content.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+            return self.buffer.set_stringn(line.x, line.y, content, line.width.into(), *style).0;
+        }
+        let (first, width) = (self.buffer.index_of(line.x, line.y), content.len().min(line.width.into()));
+        for (at, cell) in self.buffer.content[first..first + width].iter_mut().enumerate() {
+            cell.set_symbol(&content[at..=at]).set_style(*style);
+        }
+        line.x + width as u16
     }
 
     /// Against the right edge. Gives what is left of the line.

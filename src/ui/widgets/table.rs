@@ -96,7 +96,7 @@ impl Table {
             self.sorted = self.sort.apply(&self.by_name);
             self.filter.settle(self.topic, &self.by_name);
             self.refilter();
-            self.measure(0, 200);
+            self.read_rows(0, 200);
         }
         self.settle();
     }
@@ -168,19 +168,25 @@ impl Table {
         self.marks.iter().map(|marked| &marked.0)
     }
 
-    fn measure(&mut self, from: usize, rows: usize) {
+    /// The cells of these rows, row after row, each with its text. The columns grow to fit them.
+    fn read_rows(&mut self, from: usize, rows: usize) -> Vec<(Cell, CompactString)> {
+        let mut cells = Vec::with_capacity(rows * self.columns.len());
         for row in self.shown.iter().skip(from).take(rows) {
             for (key, width) in &mut self.columns {
-                *width = (*width).max(cell_text(&row.cell(key)).width().min(100) as u16);
+                let cell = row.cell(key);
+                let text = cell_text(&cell);
+                *width = (*width).max(text.width().min(100) as u16);
+                cells.push((cell, text));
             }
         }
+        cells
     }
 
     /// The columns that fit, the most useful first. One that is empty in every row seen takes no room.
-    fn layout(&self, width: u16, header: bool) -> Vec<(&'static str, Rect)> {
+    fn layout(&self, width: u16, header: bool) -> Vec<(usize, &'static str, Rect)> {
         let wanted = |(key, seen): (&str, u16)| if header { seen.max(key.len() as u16 + 1) } else { seen };
         let (mut x, mut placed) = (GUTTER, Vec::new());
-        for column @ (key, _) in self.columns.iter().copied().filter(|(_, seen)| *seen > 0) {
+        for (at, column @ (key, _)) in self.columns.iter().copied().enumerate().filter(|(_, (_, seen))| *seen > 0) {
             let room = width.saturating_sub(x + 1);
             let most = if placed.is_empty() { (width * 2 / 5).max(NARROWEST) } else { u16::MAX };
             let most = if matches!(key, "reason" | "result" | "name") { most } else { most.min(40) };
@@ -190,7 +196,7 @@ impl Table {
                 break;
             }
             let width = wanted(column).min(most).min(room);
-            placed.push((key, Rect::new(x, 0, width, 1)));
+            placed.push((at, key, Rect::new(x, 0, width, 1)));
             x += width + GAP;
         }
         placed
@@ -201,13 +207,13 @@ impl Table {
         let height = usize::from(self.body.height);
         self.top = self.top.min(self.shown.len().saturating_sub(height)).min(self.cursor);
         self.top = self.top.max((self.cursor + 1).saturating_sub(height.max(1)));
-        self.measure(self.top, height);
+        let cells = self.read_rows(self.top, height);
         let columns = self.layout(area.width, header);
         let place =
             |column: Rect, line: Rect| Rect { x: line.x + column.x, width: column.width, ..line }.intersection(line);
 
         let theme = canvas.theme;
-        for (key, column) in columns.iter().filter(|_| header) {
+        for (_, key, column) in columns.iter().filter(|_| header) {
             let arrow = ["", "↑", "↓"][usize::from(self.sort.key == *key) * (1 + usize::from(self.sort.descending))];
             canvas.text(place(*column, line_of(area, 0)), [styled(key.to_uppercase() + arrow, theme.muted)]);
         }
@@ -229,9 +235,9 @@ impl Table {
                 .as_ref()
                 .and_then(|changed| Some((MARKED_FOR.checked_sub(changed.0.elapsed())?, &changed.1)));
             fresh.iter().for_each(|(left, _)| canvas.expire_in(*left));
-            for (key, column) in &columns {
-                let cell = row.cell(key);
-                let style = match (*key, &cell) {
+            for (at, key, column) in &columns {
+                let (cell, text) = &cells[(index - self.top) * self.columns.len() + at];
+                let style = match (*key, cell) {
                     _ if fresh.is_some_and(|(_, keys)| keys.contains(key)) => theme.changed,
                     ("name", _) if marked => theme.accent.bold(),
                     ("status", _) | (_, Cell::Progress { .. }) => theme.health(row.health).1,
@@ -239,7 +245,7 @@ impl Table {
                     ("labels" | "id" | "age", _) => theme.muted,
                     _ => Style::new(),
                 };
-                let (text, area) = (cell_text(&cell), place(*column, line));
+                let area = place(*column, line);
                 match cell {
                     Cell::Money(_) | Cell::Size(_) => canvas.right(area, [styled(text.as_str(), style)]),
                     _ => canvas.text(area, [styled(text.as_str(), style)]),
