@@ -55,15 +55,19 @@ impl Cache {
         saved.map(part).collect()
     }
 
+    /// The writing goes on in the background. Most scopes are empty, and need no thread.
     pub fn save(&self, scope: &str, at: Timestamp, rows: &Rows) {
         let Some(folder) = &self.0 else { return };
         let path = folder.join(format!("rows-{}.json", file_name(scope)));
         if rows.is_empty() {
             return drop(fs::remove_file(path));
         }
-        let saved = Saved { scope: scope.into(), at, resources: rows.iter().map(|row| &row.resource).collect() };
-        if let Err(error) = files::write_private_with(&path, |file| Ok(serde_json::to_writer(file, &saved)?)) {
-            log::warn!("{} was not written: {error}", path.display());
-        }
+        let (scope, rows) = (scope.to_owned(), rows.clone());
+        tokio::task::spawn_blocking(move || {
+            let saved = Saved { scope, at, resources: rows.iter().map(|row| &row.resource).collect() };
+            if let Err(error) = files::write_private_with(&path, |file| Ok(serde_json::to_writer(file, &saved)?)) {
+                log::warn!("{} was not written: {error}", path.display());
+            }
+        });
     }
 }

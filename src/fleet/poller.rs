@@ -147,8 +147,7 @@ impl Feed {
 
             if failures == 0 && is_worth_saving(&rows, saved.as_ref()) {
                 saved = Some((Instant::now(), rows.clone()));
-                let (cache, scope, rows) = (self.cache.clone(), scope.clone(), rows.clone());
-                tokio::task::spawn_blocking(move || cache.save(&scope, at, &rows));
+                self.cache.save(&scope, at, &rows);
             }
             if !Arc::ptr_eq(&rows, &last) {
                 (in_transit, last) = (rows.iter().any(|row| row.health == Health::Busy), rows);

@@ -88,6 +88,11 @@ impl Reply {
         Under(keys, PhantomData).deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(undecodable)
     }
 
+    /// The list under these keys. Reading item by item takes a second pass, which only a list with an odd one needs.
+    pub fn items<'a, T: Deserialize<'a>>(&'a self, keys: &[&str]) -> Result<Items<T>> {
+        self.at(keys).map(|read| Items { read, unread: 0 }).or_else(|_| self.at(keys))
+    }
+
     /// What lies under these keys, both typed and as the cloud sent it.
     pub fn both<T: for<'a> Deserialize<'a>>(&self, keys: &[&str]) -> Result<(T, Value)> {
         Ok((self.at(keys)?, self.at(keys)?))

@@ -1,12 +1,11 @@
 //! A resource as a table holds it: compact, typed, and free of raw JSON.
 
-use std::fmt::Write;
 use std::net::IpAddr;
 use std::ops::Deref;
 use std::sync::Arc;
 use std::time::Instant;
 
-use compact_str::{CompactString, ToCompactString};
+use compact_str::{CompactString, CompactStringExt, ToCompactString};
 use serde::{Deserialize, Serialize};
 
 use super::{Cell, Money};
@@ -215,19 +214,16 @@ impl Row {
     pub const KEYS: [&str; 11] =
         ["name", "status", "health", "account", "cloud", "kind", "address", "cost", "labels", "id", "parent"];
 
-    pub fn new(origin: Arc<Origin>, mut resource: Resource) -> Self {
-        resource.cells.shrink_to_fit();
-        resource.labels.shrink_to_fit();
-        resource.addresses.shrink_to_fit();
-        let mut words = format!("{}\n{}\n{}", resource.name, resource.alias, resource.status);
-        for (_, cell) in &resource.cells {
-            if let Cell::Text(text) = cell {
-                let _ = write!(words, "\n{text}");
-            }
+    pub fn new(origin: Arc<Origin>, resource: Resource) -> Self {
+        // A clone has no spare capacity. Shrinking in place would leave holes, which slow every later allocation.
+        let resource = resource.clone();
+        let texts =
+            resource.cells.iter().filter_map(|(_, cell)| if let Cell::Text(text) = cell { Some(text) } else { None });
+        let mut words = String::with_capacity(128);
+        for text in [&resource.name, &resource.alias, &resource.status].into_iter().chain(texts) {
+            words.extend([text.as_str(), "\n"]);
         }
-        for label in resource.label_texts() {
-            let _ = write!(words, "\n{label}");
-        }
+        resource.label_texts().for_each(|label| words.extend([label.as_str(), "\n"]));
         Self { origin, resource, changed: None, words: words.to_lowercase().into() }
     }
 
@@ -244,7 +240,7 @@ impl Row {
             "kind" => self.origin.kind.name.into(),
             "address" => self.addresses.first().map_or(Cell::Empty, |address| Cell::Address(*address)),
             "cost" => self.cost.clone().map_or(Cell::Empty, Cell::Money),
-            "labels" => self.label_texts().collect::<Vec<_>>().join(",").into(),
+            "labels" => self.label_texts().join_compact(",").as_str().into(),
             "id" => self.id.as_str().into(),
             "parent" => self.parent.as_str().into(),
             _ => Cell::Empty,

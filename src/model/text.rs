@@ -22,6 +22,9 @@ pub fn printable_lines(text: &str) -> String {
 
 /// `web-2` before `web-10`, whatever the case.
 pub fn natural(a: &str, b: &str) -> Ordering {
+    if a == b {
+        return Ordering::Equal;
+    }
     let (mut left, mut right) = (a.as_bytes(), b.as_bytes());
     while let ([x, left_rest @ ..], [y, right_rest @ ..]) = (left, right) {
         let order;

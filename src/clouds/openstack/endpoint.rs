@@ -164,7 +164,7 @@ impl Endpoint {
             let links: Vec<PageLink> = reply.maybe_at(&[&format!("{list}_links")])?.unwrap_or_default();
             // Only the query is taken, so that the token never goes to a host that a reply names.
             let next = links.iter().find(|link| link.rel == "next").and_then(|link| link.href.split_once('?'));
-            Ok(((reply.at(&[list])?, began), next.map_or("", |(_, query)| query).to_owned()))
+            Ok(((reply.items(&[list])?, began), next.map_or("", |(_, query)| query).to_owned()))
         };
         let mut earliest = None;
         paging::by_cursor(fetch, |(page, began)| {

@@ -173,8 +173,7 @@ impl Endpoint {
 
     pub async fn page<T: DeserializeOwned>(&self, list: &List, number: usize, size: usize) -> Result<Page<T>> {
         let (reply, total) = self.fetch(list, number, size).await?;
-        // Reading item by item takes a second pass, which only a page with an odd item needs.
-        let items = reply.at(&[&list.key]).map(|read| Items { read, unread: 0 }).or_else(|_| reply.at(&[&list.key]))?;
+        let items = reply.items(&[&list.key])?;
         let total = total.or((items.sent() < size).then_some(items.sent()));
         let total = total.ok_or_else(|| Fault::new(Cause::Garbled, "a full page came without the list's length"))?;
         Ok(Page { items, total, sent_at: reply.time("date") })

@@ -62,7 +62,7 @@ impl Cloud for UpCloud {
 
 /// A whole list, which comes in one reply, wrapped in its plural and then its singular.
 async fn all<T: DeserializeOwned>(api: &Api<UpCloud>, path: &[&str], wrappers: [&str; 2]) -> Result<Items<T>> {
-    api.send(api.v1.get(path)).await?.at(&wrappers)
+    api.send(api.v1.get(path)).await?.items(&wrappers)
 }
 
 /// One resource, typed and as it was sent.

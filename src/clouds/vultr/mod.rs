@@ -79,7 +79,7 @@ async fn pages<T: DeserializeOwned>(
     let fetch = |cursor| async {
         let reply = api.send(list.clone().query("per_page", 500).query_if("cursor", cursor)).await?;
         let meta: Option<Value> = reply.maybe_at(&["meta"])?;
-        Ok((reply.at(&[key])?, meta.unwrap_or_default()["links"]["next"].as_str().unwrap_or_default().into()))
+        Ok((reply.items(&[key])?, meta.unwrap_or_default()["links"]["next"].as_str().unwrap_or_default().into()))
     };
     paging::by_cursor(fetch, take).await
 }

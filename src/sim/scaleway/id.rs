@@ -37,8 +37,7 @@ impl Id {
 
 impl fmt::Display for Id {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let hex = format!("{:032x}", self.0);
-        out.write_str(&[&hex[..8], &hex[8..12], &hex[12..16], &hex[16..20], &hex[20..]].join("-"))
+        fmt::Display::fmt(&uuid::Uuid::from_u128(self.0), out)
     }
 }
 
@@ -53,7 +52,7 @@ impl FromStr for Id {
 
 impl Serialize for Id {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_str(&self.to_string())
+        serializer.collect_str(self)
     }
 }
 
