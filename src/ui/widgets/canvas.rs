@@ -8,7 +8,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Position, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, BorderType, Clear, Widget};
+use ratatui::widgets::{Block, BorderType, Borders, Clear, Widget};
 use tui_input::Input;
 use tui_input::backend::crossterm::EventHandler;
 use unicode_width::UnicodeWidthStr;
@@ -107,10 +107,18 @@ impl Canvas<'_> {
 
     /// Gives the inside.
     pub fn frame(&mut self, area: Rect, style: Style) -> Rect {
-        let block = Block::bordered().border_type(BorderType::Rounded).border_style(style);
-        let inside = block.inner(area);
-        block.render(area, self.buffer);
-        inside
+        // A block visits every cell of its area, so each side gets one of its own.
+        let sides = [
+            (Borders::LEFT, area.columns().next()),
+            (Borders::RIGHT, area.columns().next_back()),
+            (!Borders::BOTTOM, area.rows().next()),
+            (!Borders::TOP, area.rows().next_back()),
+        ];
+        for (borders, side) in sides {
+            let block = Block::new().borders(borders).border_type(BorderType::Rounded).border_style(style);
+            block.render(side.unwrap_or_default(), self.buffer);
+        }
+        Block::bordered().inner(area)
     }
 
     /// A titled box in the middle of `area`, with hints along its bottom. Gives the inside.
