@@ -102,7 +102,8 @@ def main() -> None:
     options = parser.parse_args()
 
     with simulator("--servers", options.servers) as sim, empty_home() as env:
-        cloud, memory = Cloud(sim.config), []
+        cloud = Cloud(sim.config)
+        memory: list[float] = []
         cloud.fail(FAILING)
         with console(sim.config, env, "scaleway.server") as session:
             terminal = session.terminal
