@@ -43,13 +43,15 @@ pub struct Standing {
     pub cached: bool,
     /// Some part has not answered yet.
     pub loading: bool,
+    /// Some of its lists have not been asked for.
+    pub partial: bool,
     pub gaps: Vec<Gap>,
     pub notes: Vec<Gap>,
 }
 
 impl Standing {
     pub fn is_whole(&self) -> bool {
-        !self.loading && self.gaps.is_empty()
+        !self.loading && !self.partial && self.gaps.is_empty()
     }
 }
 
@@ -127,8 +129,8 @@ impl Store {
         self.feeds.iter().filter(|feed| topic.includes(feed.kind)).count() == needed
     }
 
-    pub fn standing(&self, topic: Topic) -> Standing {
-        let mut standing = Standing::default();
+    pub fn standing(&self, topic: Topic, accounts: &Accounts) -> Standing {
+        let mut standing = Standing { partial: !self.holds(topic, accounts), ..Standing::default() };
         for feed in self.feeds.iter().filter(|feed| topic.includes(feed.kind)) {
             let gap = |scope: &str, fault: &Fault| Gap::new(feed.kind, &feed.on, scope, fault.clone());
             match &feed.scopes {

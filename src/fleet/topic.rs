@@ -71,7 +71,7 @@ impl Topic {
         let rest: &[&str] = match self {
             Self::Kind(kind) => kind.info.columns,
             Self::Fleet => &["account", "address", "type", "cost", "cloud", "zone", "labels", "age"],
-            Self::Attention => return vec!["name", "account", "reason", "fix", "kind", "cost", "status"],
+            Self::Attention => return vec!["name", "what", "account", "reason", "fix", "cost", "status"],
             Self::Jobs => JOB.columns,
         };
         let account = (several_accounts && !rest.contains(&"account")).then_some("account");
@@ -114,7 +114,7 @@ fn finding_row(row: &Row, silences: &Silences) -> Option<Arc<Row>> {
     }
     let reason = findings.iter().map(|finding| finding.reason.as_str()).collect::<Vec<_>>().join("; ");
     let fix = findings.iter().find_map(|finding| finding.fix.as_deref());
-    let mut resource = row.resource.clone().cell("reason", reason).cell("fix", fix);
+    let mut resource = row.resource.clone().cell("what", row.origin.kind.noun).cell("reason", reason).cell("fix", fix);
     resource.findings = findings;
     Some(Arc::new(Row::new(row.origin.clone(), resource)))
 }

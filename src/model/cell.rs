@@ -56,6 +56,15 @@ impl Cell {
         }
     }
 
+    /// For where no header says what a number counts: `3 members`.
+    pub fn labelled(self, key: &str) -> Self {
+        match self {
+            Self::Number(1) => format!("1 {}", key.strip_suffix('s').unwrap_or(key)).into(),
+            Self::Number(number) => format!("{number} {key}").into(),
+            other => other,
+        }
+    }
+
     /// Keeps the order total in a column of mixed types.
     fn rank(&self) -> u8 {
         match self {
@@ -208,8 +217,8 @@ impl Cost {
 impl fmt::Display for Cost {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match (&self.before, &self.after) {
-            (Some(before), Some(after)) if before == after => write!(f, "{after} a month, unchanged")?,
             (Some(before), Some(after)) if before.amount == 0.0 => write!(f, "{after} a month")?,
+            (Some(before), Some(after)) if before == after => write!(f, "{after} a month, unchanged")?,
             (Some(before), Some(after)) => {
                 let change = Money::new(after.amount - before.amount, &after.currency);
                 write!(f, "{before} → {after} a month ({}{change})", if change.amount > 0.0 { "+" } else { "" })?;

@@ -262,7 +262,7 @@ impl Row {
 
     /// The first cells of its kind, for a line that has no table around it.
     pub fn brief(&self) -> String {
-        let cells = self.origin.kind.columns.iter().take(3).map(|key| self.cell(key).to_compact_string());
+        let cells = self.origin.kind.columns.iter().take(3).map(|key| self.cell(key).labelled(key).to_compact_string());
         [self.status.clone()].into_iter().chain(cells).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("  ")
     }
 }

@@ -32,7 +32,7 @@ impl App {
         let mut canvas = self.canvas(buffer);
         match screens.last_mut().filter(|_| !body.is_empty()) {
             Some(Screen::Home(home)) => home.draw(&mut canvas, body),
-            Some(Screen::List(pane)) => pane.draw(&mut canvas, body, Look { number: None, focused: true, boxed: true }),
+            Some(Screen::List(pane)) => pane.draw(&mut canvas, body, Look { key: None, focused: true, boxed: true }),
             Some(Screen::Detail(detail)) => detail.draw(&mut canvas, body),
             Some(Screen::Watch(watch)) => watch.draw(&mut canvas, body),
             Some(Screen::Page(page)) => page.draw(&mut canvas, body),
@@ -105,13 +105,14 @@ impl App {
 
     fn draw_header(&self, canvas: &mut Canvas, line: Rect) {
         let theme = &self.theme;
-        let at_home = self.screens.len() == 1;
-        let is_whole = |topic| self.store.holds(topic, &self.accounts) && self.store.standing(topic).is_whole();
-        let more = |topic| if is_whole(topic) { "" } else { "+" };
-        let findings = self.findings.total();
+        let home = if let Screen::Home(home) = self.screen() { Some(home) } else { None };
+        let findings = home.map(|home| &home.findings).filter(|pane| pane.table.total() > 0).map(|pane| {
+            let more = if pane.standing.is_whole() { "" } else { "+" };
+            let verb = if pane.table.total() == 1 && more.is_empty() { "needs" } else { "need" };
+            format!(" {} {}{more} {verb} attention ", self.keymap.key(Command::Go("attention")), pane.table.total())
+        });
         let notices = [
-            (at_home && findings > 0)
-                .then(|| styled(format!(" ! {findings}{} need attention ", more(Topic::Attention)), theme.warning)),
+            findings.map(|text| styled(text, theme.warning)),
             (self.jobs.running() > 0)
                 .then(|| styled(format!(" ◐ {} running ", count(self.jobs.running(), "job")), theme.busy)),
         ];
@@ -123,15 +124,18 @@ impl App {
             .filter(|(shown, _)| *shown);
         let badges = badges.flat_map(|(_, badge)| [styled(badge, theme.warning.reversed()), styled(" ", Style::new())]);
         let line = canvas.text(line, [styled(" fleetdeck ", theme.accent.bold())].into_iter().chain(badges));
-        if at_home {
+        if home.is_some() {
             let machines: usize = self.store.lists(Topic::Fleet).map(|rows| rows.len()).sum();
             let among = if self.accounts.0.len() < self.known.0.len() {
                 format!(" of {}", self.known.0.len())
             } else {
                 String::new()
             };
-            let machines =
-                if is_whole(Topic::Fleet) { count(machines, "machine") } else { format!("{machines}+ machines") };
+            let machines = if self.store.standing(Topic::Fleet, &self.accounts).is_whole() {
+                count(machines, "machine")
+            } else {
+                format!("{machines}+ machines")
+            };
             canvas.text(
                 line,
                 [styled(format!(" {}{among} · {machines}", count(self.accounts.0.len(), "account")), theme.muted)],
@@ -198,7 +202,8 @@ impl App {
         let (marked, filtered) =
             table.map_or((false, false), |table| (table.marked().len() > 0, !table.filter.applied.is_empty()));
         let row = screen.row();
-        let fix = row.and_then(|row| row.findings.iter().find_map(|finding| finding.fix.as_deref())).unwrap_or("");
+        let fix = row.and_then(|row| row.findings.iter().find_map(|finding| finding.fix.as_deref()));
+        let fix = format!("fix: {}", fix.unwrap_or_default());
         let power = if row.is_some_and(|row| row.health == Health::Off) {
             [Act("start"); 2]
         } else {
@@ -239,7 +244,7 @@ impl App {
         });
         commands.dedup();
         let label = |command| match command {
-            Fix => fix,
+            Fix => fix.as_str(),
             Undo if self.selected_job().is_none() => "reopen form",
             Next if matches!(screen, Screen::Home(_)) => "pane",
             Open if matches!(screen, Screen::Detail(_)) => "follow link",

@@ -24,8 +24,7 @@ use super::keymap::Keymap;
 use super::message::{Effect, Message, Ticket};
 use super::screens::Screen;
 use super::theme::{Abilities, Theme};
-use super::widgets::Table;
-use crate::fleet::{Accounts, Silences, Store, Tone, Topic};
+use crate::fleet::{Accounts, Silences, Store, Tone};
 use crate::model::{Result, Snapshot};
 use crate::settings::Settings;
 
@@ -41,8 +40,6 @@ pub struct App {
     accounts: Accounts,
     switches: indexmap::IndexMap<String, accounts::Switch>,
     store: Store,
-    /// Counts what Attention would list, for the header.
-    findings: Table,
     jobs: JobBoard,
     /// Never empty.
     screens: Vec<Screen>,
@@ -94,7 +91,6 @@ impl App {
             accounts,
             switches: Default::default(),
             store,
-            findings: Table::new(Topic::Attention, Vec::new()),
             jobs: JobBoard::default(),
             screens: Vec::new(),
             ahead: Vec::new(),

@@ -58,7 +58,8 @@ impl App {
         let main_kinds =
             clouds().iter().map(|cloud| &cloud.kinds[0]).filter(|kind| self.accounts.having(kind).next().is_some());
         let panes = main_kinds.map(|kind| self.pane(Topic::Kind(kind), "", None)).collect();
-        Screen::Home(Home { panes, focus: 0, remarks: self.unused_accounts() })
+        let remarks = if self.accounts.0.is_empty() { self.unused_accounts() } else { Vec::new() };
+        Screen::Home(Box::new(Home { panes, focus: 0, findings: self.pane(Topic::Attention, "", None), remarks }))
     }
 
     fn pane(&self, topic: Topic, filter: &str, own_columns: Option<&Vec<String>>) -> Pane {
@@ -170,19 +171,18 @@ impl App {
 
     /// Brings the tables in view up to date. Only a new frame does this, so a key always acts on the row that was seen.
     pub(super) fn sync(&mut self) {
-        let Self { screens, store, jobs, .. } = self;
-        for pane in screens.last_mut().into_iter().flat_map(Screen::panes) {
-            match pane.table.topic {
-                Topic::Jobs => pane.sync(vec![jobs.rows()], Standing::default(), &store.silences),
-                topic => pane.sync(store.lists(topic).cloned().collect(), store.standing(topic), &store.silences),
-            }
-        }
-        let Screen::Home(Home { panes, .. }) = self.screen() else { return };
-        let is_small = panes.iter().all(|pane| !pane.standing.loading)
-            && panes.iter().map(|pane| pane.table.total()).sum::<usize>() <= SMALL_FLEET;
-        if is_small && ![Topic::Attention, Topic::Fleet].iter().all(|topic| self.store.holds(*topic, &self.accounts)) {
+        let Self { screens, store, jobs, accounts, .. } = self;
+        let mut sync = |pane: &mut Pane| match pane.table.topic {
+            Topic::Jobs => pane.sync(vec![jobs.rows()], Standing::default(), &store.silences),
+            topic => pane.sync(store.lists(topic).cloned().collect(), store.standing(topic, accounts), &store.silences),
+        };
+        screens.last_mut().into_iter().flat_map(Screen::panes).for_each(&mut sync);
+        let Some(Screen::Home(home)) = screens.last_mut() else { return };
+        sync(&mut home.findings);
+        let rows: usize = home.panes.iter().map(|pane| pane.table.total()).sum();
+        if home.findings.standing.partial && rows <= SMALL_FLEET && home.panes.iter().all(|pane| !pane.standing.loading)
+        {
             self.poll_also(&[Topic::Attention, Topic::Fleet]);
         }
-        self.findings.sync(self.store.lists(Topic::Attention).cloned().collect(), &self.store.silences);
     }
 }

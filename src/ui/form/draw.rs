@@ -15,6 +15,8 @@ use crate::ui::keymap::Hint;
 use crate::ui::widgets::{Canvas, Sheet, line_of, styled};
 
 const WIDTH: u16 = 100;
+/// So that it does not jump as sections unfold. It fills a screen of 24 lines.
+const TALL_ENOUGH: usize = 19;
 const HELP_LINES: usize = 2;
 
 impl Form {
@@ -41,7 +43,8 @@ impl Form {
         let mut notice = Sheet::new(notice);
         let notice_height = notice.height_at(width).min(5);
 
-        let height = (notice_height + rows.len() + 1 + HELP_LINES).max(if self.only.is_empty() { 16 } else { 0 });
+        let height =
+            (notice_height + rows.len() + 1 + HELP_LINES).max(if self.only.is_empty() { TALL_ENOUGH } else { 0 });
         let accent = canvas.account_style(&self.account).unwrap_or(theme.accent);
         let hints = self.hints(canvas, extra_hints);
         let inside = canvas.popup(area, (size, height), &self.title, accent, &hints);
@@ -109,6 +112,11 @@ impl Form {
             let width = if line.role == Role::Submit { label.width - rest.width } else { label.width };
             canvas.buffer.set_style(Rect { width, ..label }, theme.selection);
         }
+        let old = self.base.as_ref().map(|base| line.path.get(base)).filter(|old| !old.is_null());
+        let old =
+            old.filter(|_| edited && line.role == Role::Value && !line.field.secret && !line.field.name.is_empty());
+        let value =
+            canvas.right(value, old.map(|old| styled(format!(" was {:.20}", plain(old, &self.names)), theme.muted)));
         if focused && self.is_typed(line) {
             if self.input.value().is_empty() {
                 canvas.text(value, [self.shown(canvas, line)]);

@@ -72,7 +72,7 @@ impl Detail {
             .cells
             .iter()
             .map(|(key, _)| key.as_str())
-            .filter(|key| !matches!(*key, "reason" | "fix" | "id" | "cost"));
+            .filter(|key| !matches!(*key, "what" | "reason" | "fix" | "id" | "cost"));
         for key in own.chain(["cost", "labels", "id"]).filter(|key| row.cell(key) != Cell::Empty) {
             review.line(Tone::Plain, key, row.cell(key));
         }

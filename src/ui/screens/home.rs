@@ -13,6 +13,8 @@ const TWO_COLUMNS_FROM: u16 = 130;
 pub struct Home {
     pub panes: Vec<Pane>,
     pub focus: usize,
+    /// The findings among what is loaded. A wide screen shows them beside the panes.
+    pub findings: Pane,
     /// Said on the first screen when there is no pane: what was found, but is not in use.
     pub remarks: Vec<String>,
 }
@@ -32,16 +34,23 @@ impl Home {
             return self.welcome(canvas, area);
         }
         let columns = if area.width >= TWO_COLUMNS_FROM && self.panes.len() > 1 { 2 } else { 1 };
-        let areas = Layout::horizontal(vec![Constraint::Fill(1); columns]).split(area);
-        let count = self.panes.len();
-        let boxed = usize::from(area.height) >= 6 * count.div_ceil(columns);
-        for (column, area) in areas.iter().enumerate() {
-            let range = column * count / columns..(column + 1) * count / columns;
-            let wanted: Vec<_> = self.panes[range.clone()].iter().map(|pane| pane.wanted_height(boxed)).collect();
+        let (numbered, focus) = (self.panes.len(), self.focus);
+        let mut panes: Vec<_> =
+            self.panes.iter_mut().chain((columns == 2).then_some(&mut self.findings)).enumerate().collect();
+        let per_column = panes.len().div_ceil(columns);
+        let boxed = usize::from(area.height) >= 6 * per_column;
+        for (panes, area) in
+            panes.chunks_mut(per_column).zip(&*Layout::horizontal(vec![Constraint::Fill(1); columns]).split(area))
+        {
+            let wanted: Vec<_> = panes.iter().map(|(_, pane)| pane.wanted_height(boxed)).collect();
             let mut y = area.y;
-            for (index, height) in range.zip(share(area.height.into(), &wanted)) {
-                let look = Look { number: Some(index), focused: index == self.focus, boxed };
-                self.panes[index].draw(canvas, Rect { y, height: height as u16, ..*area }, look);
+            for ((index, pane), height) in panes.iter_mut().zip(share(area.height.into(), &wanted)) {
+                let key = if *index < numbered { Command::Pane(*index) } else { Command::Go("attention") };
+                pane.draw(
+                    canvas,
+                    Rect { y, height: height as u16, ..*area },
+                    Look { key: Some(key), focused: *index == focus, boxed },
+                );
                 y += height as u16;
             }
         }

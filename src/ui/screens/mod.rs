@@ -22,7 +22,7 @@ use crate::fleet::Topic;
 use crate::model::{Cause, Fault, Row};
 
 pub enum Screen {
-    Home(Home),
+    Home(Box<Home>),
     List(Box<Pane>),
     Detail(Box<Detail>),
     Watch(Box<Watch>),

@@ -27,8 +27,8 @@ pub struct Pane {
 
 #[derive(Clone, Copy)]
 pub struct Look {
-    /// The key that focuses it.
-    pub number: Option<usize>,
+    /// What leads to it from Home.
+    pub key: Option<Command>,
     pub focused: bool,
     /// A box, or just a line above it.
     pub boxed: bool,
@@ -73,10 +73,9 @@ impl Pane {
     fn title(&self, canvas: &Canvas, look: Look) -> Vec<Span<'static>> {
         let theme = canvas.theme;
         let strong = if look.focused { theme.accent.bold() } else { theme.base.not_dim().bold() };
-        let number =
-            look.number.map_or(String::new(), |number| format!("{} ", canvas.keymap.key(Command::Pane(number))));
+        let number = look.key.map_or(String::new(), |command| format!("{} ", canvas.keymap.key(command)));
         let Topic::Kind(kind) = self.table.topic else {
-            return vec![styled(format!(" {} ", capitalized(self.table.topic.name())), strong)];
+            return vec![styled(format!(" {number}{} ", capitalized(self.table.topic.name())), strong)];
         };
         let cloud = cloud_named(kind.info.cloud()).map_or("", |cloud| cloud.info.title);
         let mut spans = vec![styled(format!(" {number}{cloud} "), strong)];
@@ -90,7 +89,7 @@ impl Pane {
     }
 
     fn age(&self, canvas: &mut Canvas) -> Span<'static> {
-        let (theme, Standing { at, cached, loading, gaps, .. }) = (canvas.theme, &self.standing);
+        let (theme, Standing { at, cached, loading, partial, gaps, .. }) = (canvas.theme, &self.standing);
         let seconds = at.map(|at| (Timestamp::now().as_millisecond() - at.as_millisecond()).max(0) / 1_000);
         seconds
             .iter()
@@ -100,6 +99,7 @@ impl Pane {
             (Some(age), _) if *cached => styled(format!(" cached, {age} old "), theme.warning),
             (Some(age), false) => styled(format!(" {age} old, incomplete "), theme.error),
             (None, false) => styled(" no answer ", theme.error),
+            _ if *partial => styled(" in these panes only ", theme.muted),
             _ if *loading => styled(" loading ", theme.busy),
             (Some(age), _) => styled(if age == "0s" { " now ".into() } else { format!(" {age} ") }, theme.muted),
             (None, _) => Span::default(),
@@ -150,7 +150,7 @@ impl Pane {
 
     fn emptiness(&self, canvas: &Canvas) -> String {
         match self.table.topic {
-            _ if self.standing.loading => String::new(),
+            _ if self.standing.loading || self.standing.partial => String::new(),
             _ if self.table.total() > 0 => {
                 format!("Nothing matches. {} clears the filter.", canvas.keymap.key(Command::Back))
             }

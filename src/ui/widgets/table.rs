@@ -17,6 +17,8 @@ use crate::model::{Cell, Health, Row};
 use crate::ui::command::Motion;
 
 const MARKED_FOR: Duration = Duration::from_secs(3);
+/// The rows that are measured before they are seen.
+const SAMPLE: usize = 200;
 const GUTTER: u16 = 4;
 const GAP: u16 = 2;
 /// A text column is cut down to this before it is dropped.
@@ -38,6 +40,7 @@ pub struct Table {
     pub anchored: bool,
     marks: IndexSet<Marked>,
     body: Rect,
+    header: bool,
 }
 
 struct Marked(Arc<Row>);
@@ -72,6 +75,7 @@ impl Table {
             anchored: false,
             marks: IndexSet::new(),
             body: Rect::ZERO,
+            header: true,
         }
     }
 
@@ -96,7 +100,7 @@ impl Table {
             self.sorted = self.sort.apply(&self.by_name);
             self.filter.settle(self.topic, &self.by_name);
             self.refilter();
-            self.read_rows(0, 200);
+            self.read_rows(0, SAMPLE);
         }
         self.settle();
     }
@@ -173,7 +177,7 @@ impl Table {
         let mut cells = Vec::with_capacity(rows * self.columns.len());
         for row in self.shown.iter().skip(from).take(rows) {
             for (key, width) in &mut self.columns {
-                let cell = row.cell(key);
+                let cell = if self.header { row.cell(key) } else { row.cell(key).labelled(key) };
                 let text = cell_text(&cell);
                 *width = (*width).max(text.width().min(100) as u16);
                 cells.push((cell, text));
@@ -183,11 +187,11 @@ impl Table {
     }
 
     /// The columns that fit, the most useful first. One that is empty in every row seen takes no room.
-    fn layout(&self, width: u16, header: bool) -> Vec<(usize, &'static str, Rect)> {
-        let wanted = |(key, seen): (&str, u16)| if header { seen.max(key.len() as u16 + 1) } else { seen };
+    fn layout(&self, width: u16) -> Vec<(usize, &'static str, Rect)> {
+        let wanted = |(key, seen): (&str, u16)| if self.header { seen.max(key.len() as u16 + u16::from(key == self.sort.key)) } else { seen };
         let (mut x, mut placed) = (GUTTER, Vec::new());
         for (at, column @ (key, _)) in self.columns.iter().copied().enumerate().filter(|(_, (_, seen))| *seen > 0) {
-            let room = width.saturating_sub(x + 1);
+            let room = width.saturating_sub(x);
             let most = if placed.is_empty() { (width * 2 / 5).max(NARROWEST) } else { u16::MAX };
             let most = if matches!(key, "reason" | "result" | "name") { most } else { most.min(40) };
             let is_text =
@@ -207,8 +211,12 @@ impl Table {
         let height = usize::from(self.body.height);
         self.top = self.top.min(self.shown.len().saturating_sub(height)).min(self.cursor);
         self.top = self.top.max((self.cursor + 1).saturating_sub(height.max(1)));
+        if std::mem::replace(&mut self.header, header) != header {
+            self.columns.iter_mut().for_each(|(_, width)| *width = 0);
+            self.read_rows(0, SAMPLE);
+        }
         let cells = self.read_rows(self.top, height);
-        let columns = self.layout(area.width, header);
+        let columns = self.layout(area.width);
         let place =
             |column: Rect, line: Rect| Rect { x: line.x + column.x, width: column.width, ..line }.intersection(line);
 
@@ -259,7 +267,7 @@ impl Table {
 }
 
 fn cell_text(cell: &Cell) -> CompactString {
-    const BAR: u32 = 8;
+    const BAR: u32 = 6;
     match cell {
         Cell::Text(text) => text.clone(),
         Cell::Progress { ready, wanted } => {

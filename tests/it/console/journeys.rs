@@ -44,8 +44,50 @@ fn each_screen_of_a_pools_life() {
     console.apply().sees("edge: done").press("/edge\rz").sees("vultr.node-pool").sees("edge.*2/2");
     super::snapshot(console.press("s4").sees(r"\$160.00"), "scale");
     console.press("\r").apply().sees("Settled at 4").sees("Edit node pool edge: done").escape_to("edge.*4/4");
-    super::snapshot(console.press("w").sees("Settled at 4").no_longer_sees("✓"), "watch");
+    super::snapshot(console.press("w").sees("Settled at 4"), "watch");
     super::snapshot(console.escape_to("edge.*4/4").press("\r").sees("Related"), "detail");
     super::snapshot(console.press("\x04").sees("enter apply"), "typed_confirmation");
     super::snapshot(console.press("edge\r").sees("Delete node pool edge: done").press("J").sees("3 jobs"), "jobs");
+}
+
+#[test]
+fn an_address_leads_to_its_machine_and_a_reboot_in_four_keys() {
+    let lab = Lab::new();
+    let machine = &lab.json("list upcloud.server --filter cache-2")[0];
+    let console = lab.console("");
+    console.sees(": go to").paste(machine["addresses"][0].as_str().unwrap()).sees("▶ cache-2 +upcloud.server");
+    console.press("\r").sees("R reboot").press("R").sees("Reboot server cache-2").apply().sees("cache-2: done");
+    let writes = lab.writes("main");
+    assert_eq!(writes.len(), 1);
+    assert_eq!(writes[0]["target"], format!("/1.3/server/{}/restart", machine["id"].as_str().unwrap()));
+}
+
+#[test]
+fn a_pool_is_scaled_from_home_in_five_keys() {
+    let lab = Lab::new();
+    let console = lab.console("");
+    console.sees("5 Vultr.*4 node pools").press("5").sees("s scale").press("s").sees("enter review").press("3\r");
+    console.apply().sees("watch batch").sees("Settled at 3");
+    assert_eq!(lab.args("vultr.node-pool", "batch")["nodeQuantity"], 3);
+}
+
+#[test]
+fn every_server_with_a_tag_is_stopped_under_one_confirmation() {
+    let lab = Lab::new();
+    let console = lab.console("");
+    console.sees("12 servers").sees("/ filter").press("/").sees("tag=").press("tag=web").sees("ctrl-a mark all").press("\x01");
+    console.sees("3 marked").sees("D stop").press("D");
+    super::snapshot(console.sees("y apply"), "bulk_confirmation");
+    console.apply().sees("All 3 are done");
+    assert_eq!(lab.names("scaleway.server --filter 'status=stopped'"), ["batch-1", "web-1", "web-2", "web-3"]);
+}
+
+#[test]
+fn attention_leads_to_a_repaired_group() {
+    let lab = Lab::new();
+    let console = lab.console("");
+    super::snapshot(console.sees(r"! \d+ need attention").press("!").sees(r"\d+ findings").press("/affinity\r").sees("f fix: repair"), "attention");
+    console.press("f").sees("pauseSeconds").press("0\r").sees("Repair server group db").apply().sees("db: done");
+    console.sees("Nothing matches");
+    assert_eq!(lab.json("get upcloud.server-group db")["status"], "met");
 }

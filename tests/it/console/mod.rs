@@ -1,6 +1,9 @@
 //! The console in a pty, at 80x24 unless said otherwise.
 
+mod browsing;
+mod forms;
 mod journeys;
+mod settings;
 
 use std::time::Duration;
 
@@ -21,6 +24,7 @@ fn snapshot(console: &Console, name: &str) {
         (r"20\d\d-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?(\.\d+)?", 't'),
         (r"[ \d]{2}\d[smhd]\b", '~'),
         (r"127\.0\.0\.1:\d+", 'h'),
+        (r" ✓ .*", ' '),
         (r"[█▇▆▅▄▃▂▁░]", ' '),
     ];
     for (pattern, filler) in moving {
@@ -29,5 +33,6 @@ fn snapshot(console: &Console, name: &str) {
         };
         last = regex::Regex::new(pattern).unwrap().replace_all(&last, blank).into();
     }
+    let last: String = last.lines().map(|line| line.trim_end().to_owned() + "\n").collect();
     insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, { insta::assert_snapshot!(name, last) });
 }
