@@ -65,7 +65,8 @@ impl Outline<'_> {
         };
         let (mut first, rest): (Vec<_>, Vec<_>) =
             object.fields().iter().partition(|field| field.required || field.common || is_set(field));
-        first.sort_by_key(|field| !field.required);
+        // A name stays in view above the required sections, which may be long.
+        first.sort_by_key(|field| (!field.required && !field.common, !field.is_scalar(), !field.required));
         let folded = rest.len() >= FOLD_FROM && !first.is_empty() && !self.folds.more.contains(path);
         for field in first.into_iter().chain(rest.iter().copied().filter(|_| !folded)) {
             self.field(field, path.join(&field.name), depth);

@@ -21,8 +21,13 @@ const AGE_STEP: i64 = 5;
 pub struct Pane {
     pub table: Table,
     pub standing: Standing,
-    /// The rows that it sums up, and the sum.
-    summary: Option<(Rows, String)>,
+    sums: Option<Sums>,
+}
+
+struct Sums {
+    rows: Rows,
+    cost: String,
+    by_cloud: String,
 }
 
 #[derive(Clone, Copy)]
@@ -36,7 +41,7 @@ pub struct Look {
 
 impl Pane {
     pub fn new(table: Table) -> Self {
-        Self { table, standing: Standing { loading: true, ..Standing::default() }, summary: None }
+        Self { table, standing: Standing { loading: true, ..Standing::default() }, sums: None }
     }
 
     pub fn sync(&mut self, lists: Vec<Rows>, standing: Standing, silences: &Silences) {
@@ -56,10 +61,14 @@ impl Pane {
         Some(format!("{named}{more}: {}", first.fault))
     }
 
+    fn sums(&mut self) -> &Sums {
+        self.sums.take_if(|sums| !Arc::ptr_eq(&sums.rows, &self.table.shown));
+        self.sums.get_or_insert_with(|| Sums::of(&self.table.shown))
+    }
+
     fn summary(&mut self) -> String {
+        let cost = Some(self.sums().cost.clone()).filter(|cost| !cost.is_empty());
         let table = &self.table;
-        self.summary.take_if(|(rows, _)| !Arc::ptr_eq(rows, &table.shown));
-        let (_, costs) = self.summary.get_or_insert_with(|| (table.shown.clone(), costs(table)));
         let mut text = count(table.total(), table.topic.noun());
         if table.shown.len() != table.total() {
             text = format!("{} of {text}", table.shown.len());
@@ -67,7 +76,7 @@ impl Pane {
         if table.marked().len() > 0 {
             text += &format!(" · {} marked", table.marked().len());
         }
-        text + costs
+        text + &cost.filter(|_| !matches!(table.topic, Topic::Attention)).map_or(String::new(), |cost| format!(" · {cost}"))
     }
 
     fn title(&self, canvas: &Canvas, look: Look) -> Vec<Span<'static>> {
@@ -134,6 +143,13 @@ impl Pane {
             );
         }
 
+        if matches!(self.table.topic, Topic::Fleet) && inside.height > 8 {
+            let lines = textwrap::wrap(&self.sums().by_cloud, usize::from(inside.width).max(20) - 2);
+            for line in lines.iter().take(2).rev() {
+                canvas.text(line_of(inside, usize::from(inside.height) - 1), [styled(format!(" {}", line.replace('\u{a0}', " ")), theme.accent)]);
+                inside.height -= 1;
+            }
+        }
         if let Some(trouble) = self.trouble().filter(|_| inside.height > u16::from(self.table.total() > 0)) {
             let style = if self.standing.gaps.is_empty() { theme.warning } else { theme.error };
             let line = line_of(inside, self.table.total().min(1) * (usize::from(inside.height) - 1));
@@ -163,29 +179,37 @@ impl Pane {
     }
 }
 
-/// In Fleet, cloud by cloud.
-fn costs(table: &Table) -> String {
-    let mut clouds = BTreeMap::<&str, (usize, usize, Totals)>::new();
-    for rows in table.shown.chunk_by(|a, b| Arc::ptr_eq(&a.origin, &b.origin)) {
-        let group = if matches!(table.topic, Topic::Fleet) { rows[0].origin.kind.cloud() } else { "" };
-        let (all, priced, totals) = clouds.entry(group).or_default();
-        *all += rows.len();
-        for cost in rows.iter().filter_map(|row| row.cost.as_ref()) {
-            *priced += 1;
-            totals.add(cost);
+impl Sums {
+    fn of(rows: &Rows) -> Self {
+        let (mut all, mut clouds) = (Tally::default(), BTreeMap::<&str, Tally>::new());
+        for run in rows.chunk_by(|a, b| Arc::ptr_eq(&a.origin, &b.origin)) {
+            for tally in [&mut all, clouds.entry(run[0].origin.kind.cloud()).or_default()] {
+                tally.rows += run.len();
+                for cost in run.iter().filter_map(|row| row.cost.as_ref()) {
+                    tally.priced += 1;
+                    tally.totals.add(cost);
+                }
+            }
+        }
+        // Joined by spaces that do not break, so that a cloud's figures wrap together.
+        let part = |(cloud, tally): (&&str, &Tally)| format!("{cloud} {} {}", tally.rows, tally.cost()).trim_end().replace(' ', "\u{a0}");
+        Self { rows: rows.clone(), cost: all.cost(), by_cloud: clouds.iter().map(part).collect::<Vec<_>>().join("   ") }
+    }
+}
+
+#[derive(Default)]
+struct Tally {
+    rows: usize,
+    priced: usize,
+    totals: Totals,
+}
+
+impl Tally {
+    fn cost(&self) -> String {
+        match self.rows - self.priced {
+            _ if self.priced == 0 => String::new(),
+            0 => self.totals.to_string(),
+            unknown => format!("{} + {unknown} unknown", self.totals),
         }
     }
-    let part = |(cloud, (all, priced, totals)): (&str, (usize, usize, Totals))| {
-        let cost = match all - priced {
-            _ if totals.is_empty() || matches!(table.topic, Topic::Attention) => String::new(),
-            0 => format!(" {totals}"),
-            unknown => format!(" {totals} + {unknown} unknown"),
-        };
-        match cloud {
-            "" if cost.is_empty() => cost,
-            "" => format!(" ·{cost}"),
-            cloud => format!(" · {cloud} {all}{cost}"),
-        }
-    };
-    clouds.into_iter().map(part).collect()
 }
