@@ -25,7 +25,14 @@ pub struct Runner {
     pub history: History,
     /// `--no-wait`.
     pub skips_last_wait: bool,
-    locks: Mutex<HashMap<String, Arc<tokio::sync::Mutex<()>>>>,
+    locks: Mutex<HashMap<String, Lock>>,
+}
+
+#[derive(Clone, Default)]
+struct Lock {
+    turn: Arc<tokio::sync::Mutex<()>>,
+    /// Another job is waiting for it.
+    wanted: watch::Sender<bool>,
 }
 
 /// Why a job ends early.
@@ -79,13 +86,16 @@ impl Runner {
     }
 
     /// In one order for all, so that two jobs never wait for each other.
-    async fn lock(&self, proposal: &Proposal) -> Vec<OwnedMutexGuard<()>> {
+    async fn lock(&self, proposal: &Proposal) -> Vec<(OwnedMutexGuard<()>, watch::Receiver<bool>)> {
         let target = proposal.intent.target().map(|target| &target.id);
         let mut guards = Vec::new();
         for name in BTreeSet::from_iter(proposal.plan.locks.iter().chain(target)) {
             let lock =
                 self.locks.lock().unwrap_or_else(PoisonError::into_inner).entry(name.clone()).or_default().clone();
-            guards.push(lock.lock_owned().await);
+            lock.wanted.send_replace(true);
+            let guard = lock.turn.lock_owned().await;
+            lock.wanted.send_replace(false);
+            guards.push((guard, lock.wanted.subscribe()));
         }
         guards
     }
@@ -119,20 +129,25 @@ impl Run<'_> {
 
         let mut index = 0;
         while let Some(step) = plan.steps.get(index) {
-            if index + 1 == plan.steps.len() && matches!(step.work, Work::Wait { .. }) && !step.held {
-                if self.runner.skips_last_wait {
-                    self.mark(index, StepState::Skipped);
-                    break;
-                }
-                // Nothing more is written, so a correction need not wait for a pool to settle.
-                if plan.locks.is_empty() {
-                    locks.clear();
-                }
-            }
+            let is_last_wait = index + 1 == plan.steps.len() && matches!(step.work, Work::Wait { .. }) && !step.held;
             if !step.held && self.halt.is(Halting::Soon) {
                 return Err(Stop::cancelled(&format!("cancelled before: {}", unbound(&step.summary))));
             }
-            let performed = self.perform(index, step, &on).await;
+            let performed = match locks.as_mut_slice() {
+                _ if is_last_wait && self.runner.skips_last_wait => None,
+                // Nothing more is written, so a correction need not wait for a pool to settle.
+                [(_, wanted)] if is_last_wait && confirmed.kind.info.scales && plan.locks.is_empty() => {
+                    tokio::select! {
+                        performed = self.perform(index, step, &on) => Some(performed),
+                        _ = wanted.wait_for(|wanted| *wanted) => None,
+                    }
+                }
+                _ => Some(self.perform(index, step, &on).await),
+            };
+            let Some(performed) = performed else {
+                self.mark(index, StepState::Skipped);
+                break;
+            };
             self.note_made(&plan);
             match performed {
                 Ok(skipped) => {

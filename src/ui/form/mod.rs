@@ -388,6 +388,17 @@ impl Form {
                 self.folds.groups.insert(line.path.clone(), true);
                 self.put(&line.path, line.field.blank());
             }
+            // Typing on a list or a map adds to it.
+            (Some(KeyCode::Char(_)), _, Role::Group { .. }, Shape::List(_) | Shape::Map(_))
+            | (_, Event::Paste(_), Role::Group { .. }, Shape::List(_) | Shape::Map(_)) => {
+                self.folds.groups.insert(line.path.clone(), true);
+                self.lay_out();
+                let adds = self.lines.iter().position(|other| other.role == Role::Add && other.path == line.path);
+                return adds.map_or(Need::Nothing, |adds| {
+                    self.focus_on(adds);
+                    self.text(event)
+                });
+            }
             (Some(KeyCode::Char(' ') | KeyCode::Left | KeyCode::Right), _, Role::Value, Shape::Flag) => {
                 self.switch(&line)
             }

@@ -76,7 +76,9 @@ impl Pane {
         if table.marked().len() > 0 {
             text += &format!(" · {} marked", table.marked().len());
         }
-        text + &cost.filter(|_| !matches!(table.topic, Topic::Attention)).map_or(String::new(), |cost| format!(" · {cost}"))
+        text + &cost
+            .filter(|_| !matches!(table.topic, Topic::Attention))
+            .map_or(String::new(), |cost| format!(" · {cost}"))
     }
 
     fn title(&self, canvas: &Canvas, look: Look) -> Vec<Span<'static>> {
@@ -146,7 +148,10 @@ impl Pane {
         if matches!(self.table.topic, Topic::Fleet) && inside.height > 8 {
             let lines = textwrap::wrap(&self.sums().by_cloud, usize::from(inside.width).max(20) - 2);
             for line in lines.iter().take(2).rev() {
-                canvas.text(line_of(inside, usize::from(inside.height) - 1), [styled(format!(" {}", line.replace('\u{a0}', " ")), theme.accent)]);
+                canvas.text(
+                    line_of(inside, usize::from(inside.height) - 1),
+                    [styled(format!(" {}", line.replace('\u{a0}', " ")), theme.accent)],
+                );
                 inside.height -= 1;
             }
         }
@@ -192,7 +197,9 @@ impl Sums {
             }
         }
         // Joined by spaces that do not break, so that a cloud's figures wrap together.
-        let part = |(cloud, tally): (&&str, &Tally)| format!("{cloud} {} {}", tally.rows, tally.cost()).trim_end().replace(' ', "\u{a0}");
+        let part = |(cloud, tally): (&&str, &Tally)| {
+            format!("{cloud} {} {}", tally.rows, tally.cost()).trim_end().replace(' ', "\u{a0}")
+        };
         Self { rows: rows.clone(), cost: all.cost(), by_cloud: clouds.iter().map(part).collect::<Vec<_>>().join("   ") }
     }
 }

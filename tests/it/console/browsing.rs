@@ -23,7 +23,10 @@ fn the_cursor_stays_on_its_row_and_a_changed_cell_is_marked() {
     let lab = Lab::new();
     let console = lab.console("vultr.node-pool");
     console.sees("4 node pools").press("jj").sees("▶ ● system");
-    lab.run("create vultr.node-pool --set clusterId=prod --set label=aaa --set plan=vc2-1c-2gb --set nodeQuantity=1 --yes").ok();
+    lab.run(
+        "create vultr.node-pool --set clusterId=prod --set label=aaa --set plan=vc2-1c-2gb --set nodeQuantity=1 --yes",
+    )
+    .ok();
     console.press("\x12").sees("● aaa").sees("▶ ● system");
     let is_marked = || console.screen().cell(3, 5).is_some_and(|cell| cell.underline());
     console.until("a mark", is_marked).until("the mark to fade", || !is_marked());
@@ -33,7 +36,10 @@ fn the_cursor_stays_on_its_row_and_a_changed_cell_is_marked() {
 fn a_slow_or_failing_cloud_costs_only_its_pane() {
     let lab = Lab::new();
     lab.inject("main", json!([{"effect": {"delay-ms": 25_000}}]));
-    lab.inject("prod", json!([{"target": "/nl-ams-1/servers", "effect": {"reply": {"status": 503, "body": "<html>"}}}]));
+    lab.inject(
+        "prod",
+        json!([{"target": "/nl-ams-1/servers", "effect": {"reply": {"status": 503, "body": "<html>"}}}]),
+    );
     let console = lab.console("");
     console.sees("UpCloud main ─+ loading").sees("4 node pools").sees("✗ prod nl-ams-1: 503").sees("api-1");
     lab.inject("prod", json!([]));
@@ -44,7 +50,7 @@ fn a_slow_or_failing_cloud_costs_only_its_pane() {
 fn the_last_known_rows_show_at_once_and_say_so() {
     let lab = Lab::new();
     let cache = lab.home.path().join(".cache/fleetdeck");
-    let is_saved = || Command::new("grep").arg("-rq").arg("workers").arg(&cache).status().unwrap().success();
+    let is_saved = || Command::new("grep").arg("-rqs").arg("workers").arg(&cache).status().unwrap().success();
     lab.console("vultr.node-pool").until("a cache", is_saved);
     lab.inject("k8s", json!([{"effect": {"reply": {"status": 503, "body": ""}}}]));
     lab.console("vultr.node-pool").sees("cached, .* old").sees("workers").press("e").sees("Not done");
@@ -54,7 +60,13 @@ fn the_last_known_rows_show_at_once_and_say_so() {
 fn a_filter_that_does_not_parse_keeps_the_last_result() {
     let lab = Lab::new();
     let console = lab.console("scaleway.server");
-    console.sees("12 servers").press("/web-").sees("3 of 12").press(" stauts=x").sees("did you mean status").sees("3 of 12");
+    console
+        .sees("12 servers")
+        .press("/web-")
+        .sees("3 of 12")
+        .press(" stauts=x")
+        .sees("did you mean status")
+        .sees("3 of 12");
     console.escape_to("╰ 12 servers").paste("cost>100\nq").sees("of 12 servers").press(":").sees("Go to");
 }
 
@@ -82,14 +94,24 @@ fn fleet_counts_a_worker_once_and_sums_each_currency_apart() {
     let workers = lab.names("fleet --filter workers");
     assert_eq!(workers, lab.names("vultr.node --filter workers"));
     let console = Console::start(&lab.command("fleet"), 180, 30);
-    console.sees(r"scaleway 12 €[\d.]+/mo.*vultr \d+ \$[\d.]+/mo").press("ocost\r").sees("COST↑").press("ocost\r").sees("COST↓");
+    console
+        .sees(r"scaleway 12 €[\d.]+/mo.*vultr \d+ \$[\d.]+/mo")
+        .press("ocost\r")
+        .sees("COST↑")
+        .press("ocost\r")
+        .sees("COST↓");
 }
 
 #[test]
 fn a_silenced_finding_stays_silenced() {
     let lab = Lab::new();
     let console = lab.console("attention");
-    console.sees("old-uploads").sees("now|[0-9]s ╮").press("/old-uploads\rm").sees("Silenced 1 finding").sees("Nothing matches");
+    console
+        .sees("old-uploads")
+        .sees("now|[0-9]s ╮")
+        .press("/old-uploads\rm")
+        .sees("Silenced 1 finding")
+        .sees("Nothing matches");
     console.until("it to be stored", || lab.names("attention --filter old-uploads").is_empty());
     console.press(":unsilence\r").sees("▶ ! old-uploads");
 }
@@ -100,7 +122,10 @@ fn copying_exporting_and_fetching() {
     let lab = Lab::new();
     let id = lab.json("get vultr.node-pool batch")["id"].as_str().unwrap().to_owned();
     let console = lab.console("vultr.node-pool");
-    console.sees("batch").press("c\r").until("OSC 52", || console.output().contains(&format!("]52;c;{}", BASE64_STANDARD.encode(&id))));
+    console
+        .sees("batch")
+        .press("c\r")
+        .until("OSC 52", || console.output().contains(&format!("]52;c;{}", BASE64_STANDARD.encode(&id))));
     console.press("Eterraform\r").sees("to = vultr_kubernetes_node_pools.batch");
     console.press(":vultr.cluster\r").sees("▶ ● prod").press("akubeconfig\r").sees("Saved as kubeconfig-prod.yaml");
     let saved = std::fs::metadata(lab.home.path().join("kubeconfig-prod.yaml")).unwrap();
@@ -112,7 +137,7 @@ fn copying_exporting_and_fetching() {
 fn a_click_selects_and_a_folder_can_be_switched() {
     let lab = Lab::new();
     let console = lab.console("");
-    console.sees("ingest").press("\x1b[<0;10;13M\x1b[<0;10;13m").sees("▶ ● frontend");
+    console.sees(r"\d machines").press("\x1b[<0;10;13M\x1b[<0;10;13m").sees("▶ ● frontend");
     console.press(":folder of ya\r").sees("Switch ya to").press("staging\r").sees("ya: folder staging").sees("preview");
     console.no_longer_sees("frontend").press("@").sees(r"k8s · Vultr|prod · Scaleway").sees("state +works");
 }

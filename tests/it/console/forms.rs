@@ -18,9 +18,17 @@ fn a_cancelled_form_sends_nothing_and_can_be_reopened() {
 fn a_refusal_by_the_cloud_reopens_the_form_with_its_input() {
     let lab = Lab::new();
     let refusal = json!({"error": {"error_code": "TITLE_INVALID", "error_message": "That title is not allowed."}});
-    lab.inject("main", json!([{"method": "POST", "times": 1, "effect": {"reply": {"status": 400, "body": refusal.to_string()}}}]));
+    lab.inject(
+        "main",
+        json!([{"method": "POST", "times": 1, "effect": {"reply": {"status": 400, "body": refusal.to_string()}}}]),
+    );
     let console = lab.console("upcloud.server-group");
-    console.sees("3 server groups").press("nedge\tstrict\r").sees("antiAffinityPolicy +strict").press("cache-1\r").sees("0 +cache-1");
+    console
+        .sees("3 server groups")
+        .press("nedge\tstrict\r")
+        .sees("antiAffinityPolicy +strict")
+        .press("cache-1\r")
+        .sees("0 +cache-1");
     console.press("\x13").apply().sees("That title is not allowed");
     snapshot(console.sees(r"title\* +edge"), "form_after_a_refusal");
     console.press("\x13").apply().sees("edge: done");
@@ -34,7 +42,7 @@ fn maps_and_lists_are_edited_in_place() {
     let console = lab.console("vultr.node-pool");
     console.sees("batch").press("n").sees("New node pool").press("prod\redge\rvc2-1c-2gb\r1").sees(r"\$10.00 a month");
     console.press("\t\t\t\t\t\r").sees("key=value").press("team=a b\ryear\r2024\t\t\r\r").sees(r"key\*");
-    console.press("gpu\ryes\rnoexec\r").sees("NoExecute").press("\x13").apply().sees("edge: done");
+    console.press("gpu\rnoexec\ryes").sees("NoExecute").press("\x13").apply().sees("edge: done");
     let args = lab.args("vultr.node-pool", "edge");
     assert_eq!(args["labels"], json!({"team": "a b", "year": "2024"}));
     assert_eq!(args["taints"], json!([{"key": "gpu", "value": "yes", "effect": "NoExecute"}]));
@@ -65,7 +73,15 @@ fn a_new_resource_is_made_from_inside_a_picker() {
 fn a_form_starts_from_a_copy_of_the_row() {
     let lab = Lab::new();
     let console = lab.console("vultr.node-pool");
-    console.sees("batch").press("n").sees("ctrl-r copy the row").press("\x12").sees("batch-copy").press("\x13").apply().sees("done");
+    console
+        .sees("batch")
+        .press("n")
+        .sees("ctrl-r copy the row")
+        .press("\x12")
+        .sees("batch-copy")
+        .press("\x13")
+        .apply()
+        .sees("done");
     let mut copy = lab.args("vultr.node-pool", "batch-copy");
     copy["label"] = json!("batch");
     assert_eq!(copy, lab.args("vultr.node-pool", "batch"));
@@ -76,7 +92,11 @@ fn the_editor_takes_all_the_args_and_keeps_the_secrets_that_it_is_not_shown() {
     let lab = Lab::new();
     let before = lab.args("yandex.instance-group", "frontend");
     lab.file("editor.sh", "cp \"$1\" seen.yaml; sed -i.old 's/^name: .*/name: renamed/' \"$1\"");
-    let console = Console::start(lab.command("yandex.instance-group").env("EDITOR", "/bin/sh editor.sh").env("PATH", "/usr/bin:/bin"), 80, 24);
+    let console = Console::start(
+        lab.command("yandex.instance-group").env("EDITOR", "/bin/sh editor.sh").env("PATH", "/usr/bin:/bin"),
+        80,
+        24,
+    );
     console.sees("frontend").press("/frontend\re").sees("Edit instance group").sees("group-manager");
     snapshot(&console, "nested_form");
     console.press("\x0f").sees("renamed").press("\x13").apply().sees("done");
@@ -98,7 +118,14 @@ fn disks_are_kept_unless_ticked() {
 fn a_rolling_group_is_paused_and_resumed_from_watch() {
     let lab = Lab::new();
     let console = lab.console("yandex.instance-group");
-    console.sees("frontend").press("/frontend\rw").sees("p pause").press("p").apply().sees("(?i)│ paused").sees("P resume");
+    console
+        .sees("frontend")
+        .press("/frontend\rw")
+        .sees("p pause")
+        .press("p")
+        .apply()
+        .sees("(?i)│ paused")
+        .sees("P resume");
     console.press("P").apply().sees("Resume instance group frontend: done");
     assert_eq!(lab.json("get yandex.instance-group frontend")["status"], "ACTIVE");
 }

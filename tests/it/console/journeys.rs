@@ -72,10 +72,25 @@ fn a_pool_is_scaled_from_home_in_five_keys() {
 }
 
 #[test]
+fn a_correction_does_not_wait_for_the_pool_to_settle() {
+    let lab = Lab::with(&["--still", "--speed", "0.01"]);
+    let console = lab.console("vultr.node-pool");
+    console.sees("batch").press("s9\r").apply().sees("wait for 9 nodes").press("s3\r").apply().sees("wanted 9 → 3");
+    console.press("J").sees("Edit node pool batch +done").sees("Edit node pool batch +running");
+}
+
+#[test]
 fn every_server_with_a_tag_is_stopped_under_one_confirmation() {
     let lab = Lab::new();
     let console = lab.console("");
-    console.sees("12 servers").sees("/ filter").press("/").sees("tag=").press("tag=web").sees("ctrl-a mark all").press("\x01");
+    console
+        .sees("12 servers")
+        .sees("/ filter")
+        .press("/")
+        .sees("tag=")
+        .press("tag=web")
+        .sees("ctrl-a mark all")
+        .press("\x01");
     console.sees("3 marked").sees("D stop").press("D");
     super::snapshot(console.sees("y apply"), "bulk_confirmation");
     console.apply().sees("All 3 are done");
@@ -86,7 +101,15 @@ fn every_server_with_a_tag_is_stopped_under_one_confirmation() {
 fn attention_leads_to_a_repaired_group() {
     let lab = Lab::new();
     let console = lab.console("");
-    super::snapshot(console.sees(r"! \d+ need attention").press("!").sees(r"\d+ findings").press("/affinity\r").sees("f fix: repair"), "attention");
+    super::snapshot(
+        console
+            .sees(r"! \d+ need attention")
+            .press("!")
+            .sees(r"\d+ findings")
+            .press("/affinity\r")
+            .sees("f fix: repair"),
+        "attention",
+    );
     console.press("f").sees("pauseSeconds").press("0\r").sees("Repair server group db").apply().sees("db: done");
     console.sees("Nothing matches");
     assert_eq!(lab.json("get upcloud.server-group db")["status"], "met");

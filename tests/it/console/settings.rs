@@ -36,7 +36,12 @@ fn keys_columns_and_views_are_the_configs() {
     let lab = Lab::new();
     append(&lab, "[keys]\nscale = ['+']\n[columns]\n'vultr.node-pool' = ['name', 'cost']\n");
     append(&lab, "[views.dear]\nkind = 'vultr.node-pool'\nfilter = 'cost>30'\nsort = '-cost'\n");
-    lab.console("dear").sees(r"NAME +COST↓ *│\n│▶ ● workers").sees("3 of 4").sees(r"\+ scale").press("+").sees("Scale node pool workers");
+    lab.console("dear")
+        .sees(r"NAME +COST↓ *│\n│▶ ● workers")
+        .sees("3 of 4")
+        .sees(r"\+ scale")
+        .press("+")
+        .sees("Scale node pool workers");
 }
 
 #[test]
