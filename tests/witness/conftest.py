@@ -1,5 +1,6 @@
 """Fixtures of the witness suite: the binary, a simulator, and the folder of references and recordings."""
 
+import importlib
 import json
 import os
 import subprocess
@@ -158,3 +159,18 @@ def replay() -> Iterator[Callable[..., str]]:
     yield serve
     for server in servers:
         server.shutdown()
+
+
+@pytest.fixture
+def terminal(shared: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Callable[..., Any]]:
+    """Starts a command in a pseudo-terminal, as the probe does."""
+    monkeypatch.syspath_prepend(shared / "tools")
+    started = []
+
+    def start(command: list[str], env: dict[str, str]) -> Any:
+        started.append(importlib.import_module("tui_probe").Terminal(command, env=env))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.close()

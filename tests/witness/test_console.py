@@ -70,7 +70,7 @@ def test_inside_an_ssh_login_its_ssh_action_opens_a_shell_and_comes_back(sshd, f
     remote = ["env", f"PATH={fleetdeck.home}", str(BINARY), "--config", str(config), "vultr.instance"]
     console = terminal(sshd.command(shlex.join(remote)), fleetdeck.env)
 
-    play(console, ("1 instance", "S"), (r"[#$] +\n", "echo shell-$((6*7)) on $SSH_CONNECTION\r"))
+    play(console, ("1 instance", "S"), (r"[#$] ", "clear; echo shell-$((6*7)) on $SSH_CONNECTION\r"))
     play(console, (rf"shell-42 on 127.0.0.1 \d+ 127.0.0.1 {sshd.port}", "clear; exit 0\r"), ("1 instance", "?"))
     console.wait_for("Help: type to search", PATIENCE)
     assert "shell-42" not in console.text()
