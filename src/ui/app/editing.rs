@@ -1,30 +1,27 @@
-//! Forms: opening them, feeding their pickers, and sending what they yield to be planned.
+//! Forms: opening them, and sending what they yield to be planned.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use crossterm::event::Event;
 use serde_json::{Value, json};
 
-use super::menus::{Chooser, entry};
+use super::menus::entry;
 use super::{App, Overlay};
-use crate::clouds::{self, AnyCloud, AnyKind, Connection, kind_named};
+use crate::clouds::{self, AnyCloud, AnyKind, Connection};
 use crate::fleet::{self, Intent, Verb, export};
-use crate::model::args::{self, Field, Path, Shape};
+use crate::model::args::{Field, Path, Shape};
 use crate::model::text::capitalized;
-use crate::model::{Cause, Choice, Fault, Result, Row, Snapshot};
+use crate::model::{Cause, Fault, Result, Row, Snapshot};
 use crate::ui::command::Command;
 use crate::ui::form::{Form, Need};
 use crate::ui::message::Ticket;
-use crate::ui::programs::Program;
 use crate::ui::screens::{Page, Screen};
-use crate::ui::{Effect, Message};
 
 pub struct Editing {
     pub form: Form,
     pub purpose: Purpose,
     /// What came back from the editor and did not parse, to be edited again.
-    rejected: Option<String>,
+    pub rejected: Option<String>,
     estimating: Ticket,
 }
 
@@ -53,7 +50,7 @@ pub enum Purpose {
 }
 
 impl Purpose {
-    fn owner(&self) -> Option<(&'static AnyKind, Arc<Connection>)> {
+    pub fn owner(&self) -> Option<(&'static AnyKind, Arc<Connection>)> {
         match self {
             Self::Create { kind, on, .. } | Self::Edit { kind, on, .. } => Some((kind, on.clone())),
             _ => None,
@@ -98,7 +95,7 @@ impl App {
         self.choose(format!("New {} in which account?", kind.info.noun), entries.collect());
     }
 
-    fn create_in(
+    pub(super) fn create_in(
         &mut self,
         kind: &'static AnyKind,
         on: Arc<Connection>,
@@ -185,24 +182,6 @@ impl App {
         open.chain(&mut self.shelved).map(|editing| &mut **editing).find(|editing| editing.form.ticket == ticket)
     }
 
-    /// So that the form shows names for the ids in it.
-    fn learn_names(&mut self) {
-        let Some(Editing { form, purpose, .. }) = self.top_form() else { return };
-        let (ticket, mut draft, mut sources) = (form.ticket, form.draft(), indexmap::IndexSet::new());
-        form.fields.walk(&Path::default(), &mut draft, &mut |field, _, _| sources.extend(field.pick.clone()));
-        let Some((kind, on)) = purpose.owner() else { return };
-        for source in sources {
-            let (on, draft) = (on.clone(), draft.clone());
-            self.later(async move { fleet::choices(kind, &on, &source, &draft).await }, move |app, choices| {
-                let names = choices.into_iter().flatten().map(|choice| (choice.value, choice.name));
-                app.editing(ticket)
-                    .into_iter()
-                    .zip([names])
-                    .for_each(|(editing, names)| editing.form.names.extend(names));
-            });
-        }
-    }
-
     pub(super) fn form_input(&mut self, command: Option<Command>, event: &Event) {
         let Some(Editing { form, purpose, .. }) = self.top_form() else { return };
         let need = match (command, &purpose) {
@@ -224,7 +203,7 @@ impl App {
         self.meet(need);
     }
 
-    fn meet(&mut self, need: Need) {
+    pub(super) fn meet(&mut self, need: Need) {
         let Some(editing) = self.top_form() else { return };
         let (ticket, draft, owner) = (editing.form.ticket, editing.form.draft(), editing.purpose.owner());
         match (need, owner) {
@@ -251,93 +230,6 @@ impl App {
             (Need::Submit, _) => self.submit(),
             _ => {}
         }
-    }
-
-    fn open_picker(&mut self, path: Path, field: &'static Field, typed: &str, choices: Result<Vec<Choice>>) {
-        let Some(Editing { form, purpose, .. }) = self.top_form() else { return };
-        let (ticket, current, owner) = (form.ticket, path.get(&form.draft()).clone(), purpose.owner());
-        let (title, note) =
-            (path.to_string(), choices.as_ref().err().map_or("There are none; type an id.".into(), Fault::to_string));
-        let pick = Rc::new({
-            let path = path.clone();
-            move |app: &mut App, value: &str, name: &str| {
-                if let Some(Editing { form, .. }) = app.editing(ticket) {
-                    form.names.insert(value.into(), name.into());
-                    form.choose(&path, field.parse(value).unwrap_or(value.into()));
-                }
-                app.meet(Need::Estimate);
-            }
-        });
-        let taken = |choice: &Choice| current.as_array().is_some_and(|entries| entries.contains(&json!(choice.value)));
-        let offered: Vec<_> = choices
-            .into_iter()
-            .flatten()
-            .filter(|choice| (!choice.hidden || current == *choice.value) && !taken(choice))
-            .collect();
-        let at = offered.iter().position(|choice| current == *choice.value);
-        let mut entries = Vec::from_iter(offered.into_iter().map(|Choice { value, name, detail, .. }| {
-            let pick = pick.clone();
-            entry(name.clone(), detail, move |app| pick(app, &value, &name))
-        }));
-        let creatable = field
-            .pick
-            .as_deref()
-            .and_then(|source| kind_named(source).ok())
-            .filter(|other| other.info.creates && !other.info.machine);
-        if let Some((other, (_, on))) = creatable.zip(owner) {
-            let create = move |app: &mut App| app.create_in(other, on.clone(), None, Some((ticket, path.clone())));
-            entries.push(entry("new…", format!("create a {} for it", other.info.noun), create));
-        }
-        let mut chooser = Chooser::new(title, entries);
-        chooser.menu.input = typed.into();
-        chooser.menu.start_at(at.filter(|_| typed.is_empty()).unwrap_or(0));
-        if field.pick.is_some() {
-            chooser.menu.note = note;
-            chooser.search = Some(Rc::new(move |_, text| {
-                let (pick, text) = (pick.clone(), text.trim().to_owned());
-                Vec::from_iter(
-                    (!text.is_empty())
-                        .then(|| (0, entry(text.clone(), "as typed", move |app| pick(app, &text, &text)))),
-                )
-            }));
-        }
-        self.overlays.push(Overlay::Menu(Box::new(chooser)));
-    }
-
-    fn open_editor(&mut self, path: Path) {
-        let Some(Editing { form, rejected, .. }) = self.top_form() else { return };
-        let (ticket, fields, draft, reveal) = (form.ticket, form.fields, form.draft(), form.reveal);
-        let shown = fields.without(&draft, |field| field.secret && !reveal);
-        let (text, extension) = match path.0.is_empty() {
-            true => (rejected.clone().unwrap_or_else(|| export::yaml(&shown)), ".yaml"),
-            false => (path.get(&draft).as_str().unwrap_or_default().into(), ".txt"),
-        };
-        let take = move |app: &mut App, edited: Result<String>| {
-            let Some(editing) = app.editing(ticket) else { return };
-            match edited {
-                Err(fault) => editing.form.message = Some(fault.message),
-                Ok(text) if !path.0.is_empty() => editing.form.put(&path, text.into()),
-                // The editor's changes go onto the draft, so the secrets that it was not shown stay.
-                Ok(text) => match fields.parse_yaml(&text).map_err(Fault::invalid).and_then(|edited| {
-                    let edited = fields.tidy(&if edited.is_null() { json!({}) } else { edited });
-                    let changes =
-                        [args::diff(fields, &shown, &edited), args::steering(fields, &shown, &edited)].concat();
-                    args::apply(fields, &draft, &Vec::from_iter(changes.into_iter().map(args::Change::insisted)))
-                }) {
-                    Ok(value) => {
-                        editing.form.fill(value);
-                        editing.rejected = None;
-                    }
-                    Err(fault) => {
-                        (editing.rejected, editing.form.message) =
-                            (Some(text), Some(format!("{fault}. The editor opens on your text again.")))
-                    }
-                },
-            }
-            app.meet(Need::Estimate);
-        };
-        let done = Box::new(move |edited| Message::Reply(Box::new(move |app: &mut App| take(app, edited))));
-        self.effects.push(Effect::Program(Program::Edit { text, extension, done }));
     }
 
     fn submit(&mut self) {

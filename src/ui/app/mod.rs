@@ -5,10 +5,12 @@ mod browse;
 mod chrome;
 mod confirming;
 mod editing;
+mod editor;
 mod input;
 mod jobs;
 mod menus;
 mod navigation;
+mod pickers;
 
 use std::rc::Rc;
 use std::time::{Duration, Instant};
