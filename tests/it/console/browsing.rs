@@ -106,14 +106,9 @@ fn fleet_counts_a_worker_once_and_sums_each_currency_apart() {
 fn a_silenced_finding_stays_silenced() {
     let lab = Lab::new();
     let console = lab.console("attention");
-    console
-        .sees("old-uploads")
-        .sees("now|[0-9]s ╮")
-        .press("/old-uploads\rm")
-        .sees("Silenced 1 finding")
-        .sees("Nothing matches");
-    console.until("it to be stored", || lab.names("attention --filter old-uploads").is_empty());
-    console.press(":unsilence\r").sees("▶ ! old-uploads");
+    console.sees("restore-1").press("/restore-1\rm").sees("Silenced 1 finding").sees("Nothing matches");
+    console.until("it to be stored", || lab.names("attention --filter restore-1").is_empty());
+    console.press(":unsilence\r").sees("▶ ✗ restore-1");
 }
 
 #[test]

@@ -75,7 +75,14 @@ fn a_pool_is_scaled_from_home_in_five_keys() {
 fn a_correction_does_not_wait_for_the_pool_to_settle() {
     let lab = Lab::with(&["--still", "--speed", "0.01"]);
     let console = lab.console("vultr.node-pool");
-    console.sees("batch").press("s9\r").apply().sees("wait for 9 nodes").press("s3\r").apply().sees("wanted 9 → 3");
+    console
+        .sees("batch")
+        .press("s9\r")
+        .apply()
+        .sees("step 2 of 2, wait for 9 nodes")
+        .press("s3\r")
+        .apply()
+        .sees("wanted 9 → 3");
     console.press("J").sees("Edit node pool batch +done").sees("Edit node pool batch +running");
 }
 
