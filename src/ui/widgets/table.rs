@@ -188,7 +188,9 @@ impl Table {
 
     /// The columns that fit, the most useful first. One that is empty in every row seen takes no room.
     fn layout(&self, width: u16) -> Vec<(usize, &'static str, Rect)> {
-        let wanted = |(key, seen): (&str, u16)| if self.header { seen.max(key.len() as u16 + u16::from(key == self.sort.key)) } else { seen };
+        let wanted = |(key, seen): (&str, u16)| {
+            if self.header { seen.max(key.len() as u16 + u16::from(key == self.sort.key)) } else { seen }
+        };
         let (mut x, mut placed) = (GUTTER, Vec::new());
         for (at, column @ (key, _)) in self.columns.iter().copied().enumerate().filter(|(_, (_, seen))| *seen > 0) {
             let room = width.saturating_sub(x);
