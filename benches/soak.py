@@ -76,17 +76,17 @@ class Cloud:
 def shown(terminal: Any) -> dict[str, str]:
     """Pages through the whole table."""
     rows: dict[str, str] = {}
-    for key in ["g"] + [PAGE_DOWN] * 1000:
-        before = terminal.received
-        terminal.send(key)
-        terminal.wait(lambda: True, 2)
-        while terminal.wait(lambda: True, 0.3):
-            pass
+    terminal.send("g")
+    terminal.settle(3)
+    idle_pages = 0
+    while idle_pages < 3:
         page = dict(ROW.findall(terminal.text()))
-        at_end = key == PAGE_DOWN and page.keys() <= rows.keys() and terminal.received - before < 200
+        idle_pages = idle_pages + 1 if page.keys() <= rows.keys() else 0
         rows |= page
-        if at_end:
-            break
+        terminal.send(PAGE_DOWN)
+        terminal.wait(lambda: True, 2)
+        while terminal.wait(lambda: True, 0.5):
+            pass
     return rows
 
 
@@ -139,9 +139,9 @@ def main() -> None:
     ]
     print_table(f"Soak of {options.minutes:g} minutes", ["", ""], lines)
     if wrong:
-        sys.exit(f"the console differs at {[(name, true.get(name), on_screen.get(name)) for name in wrong[:10]]}")
-    # The first sixth holds the start.
-    if medians[-1] > medians[1] * ALLOWED_GROWTH:
+        lines = [[name, f"is {true.get(name)}", f"shown as {on_screen.get(name)}"] for name in wrong[:10]]
+        sys.exit(f"the console differs: {lines}")
+    if max(medians[3:]) > max(medians[:3]) * ALLOWED_GROWTH:
         sys.exit("its memory grows")
 
 

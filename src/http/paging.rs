@@ -11,9 +11,21 @@ const MOST_PAGES: usize = 5_000;
 const MOST_CURSORS: usize = 500;
 /// Fewer than any budget allows at once, so that a long list leaves room for other reads.
 const SIDE_BY_SIDE: usize = 6;
+const TRIES_AT_A_PAGE: usize = 3;
 
 fn too_long(limit: usize) -> Fault {
     Fault::new(Cause::Garbled, format!("the list is longer than the limit of {limit} pages"))
+}
+
+/// A page that was cut short is asked for again: in a list of a hundred, one bad page would fail nearly every poll.
+async fn intact<T, F: Future<Output = Result<T>>>(fetch: impl Fn() -> F) -> Result<T> {
+    for _ in 1..TRIES_AT_A_PAGE {
+        match fetch().await {
+            Err(fault) if fault.cause == Cause::Garbled => {}
+            page => return page,
+        }
+    }
+    fetch().await
 }
 
 /// `fetch` gives a page and the cursor of the next, which is empty on the last.
@@ -23,7 +35,7 @@ where
 {
     let (mut cursor, mut seen) = (None, HashSet::new());
     while seen.len() < MOST_CURSORS {
-        let (page, next) = fetch(cursor).await?;
+        let (page, next) = intact(|| fetch(cursor.clone())).await?;
         take(page);
         if next.is_empty() {
             return Ok(());
@@ -46,6 +58,8 @@ pub async fn by_number<P, F>(
 where
     F: Future<Output = Result<(P, usize)>>,
 {
+    let fetch = &fetch;
+    let fetch = move |page| intact(move || fetch(page));
     let (first, total) = fetch(1).await?;
     take(first);
     let pages = total.div_ceil(per_page);

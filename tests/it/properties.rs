@@ -175,7 +175,8 @@ fn value(random: &mut Rng, field: &Field) -> Value {
             (0..random.u8(..3)).map(|_| (pick(random, &["k", "a.b/c", "0"]), value(random, entry))).collect()
         }
         Shape::Object(fields) => {
-            fields.iter().filter_map(|field| random.bool().then(|| (&field.name, value(random, field)))).collect()
+            let given = Vec::from_iter(fields.iter().filter(|_| random.bool()));
+            given.into_iter().map(|field| (&field.name, value(random, field))).collect()
         }
     }
 }

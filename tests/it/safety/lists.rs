@@ -40,6 +40,13 @@ fn a_missing_zone_or_account_is_named_and_costs_only_itself() {
 }
 
 #[test]
+fn a_page_that_is_cut_short_does_not_cost_a_long_list() {
+    let lab = Lab::with(&["--still", "--servers", "450"]);
+    lab.inject("prod", json!([{"target": "fr-par-1/servers?", "skip": 2, "times": 2, "effect": "cut-body"}]));
+    assert_eq!(lab.names(SERVER).len(), 450);
+}
+
+#[test]
 fn a_reply_that_is_no_list_is_never_shown_as_an_empty_one() {
     let lab = Lab::new();
     for kind in fleetdeck::clouds::clouds().iter().map(|cloud| cloud.kinds[0].info.name) {
