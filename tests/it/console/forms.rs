@@ -97,7 +97,12 @@ fn the_editor_takes_all_the_args_and_keeps_the_secrets_that_it_is_not_shown() {
         80,
         24,
     );
-    console.sees("frontend").press("/frontend\re").sees("Edit instance group").sees("group-manager");
+    console
+        .sees("frontend")
+        .press("/frontend\re")
+        .sees("Edit instance group")
+        .sees("group-manager")
+        .sees("folderId +production");
     snapshot(&console, "nested_form");
     console.press("\x0f").sees("renamed").press("\x13").apply().sees("done");
     assert!(!std::fs::read_to_string(lab.home.path().join("seen.yaml")).unwrap().contains("metadata"));

@@ -14,15 +14,15 @@ use crate::support::Console;
 fn snapshot(console: &Console, name: &str) {
     // A frame can arrive in pieces.
     let mut last = String::new();
-    console.until("a steady screen", || {
-        std::thread::sleep(Duration::from_millis(60));
+    console.no_longer_sees(r" loading |\d\+ (machines|need)").until("a steady screen", || {
+        std::thread::sleep(Duration::from_millis(300));
         std::mem::replace(&mut last, console.text()) == last
     });
     let moving = [
         (r"─* (now|\d+s) ─?╮|─* (now|\d+s) ─\n", '─'),
         (r"\b[0-9a-f]{8}-[0-9a-f-]{27}|\b[0-9a-f]{12}\b", 'x'),
         (r"20\d\d-\d\d-\d\d([T ]\d\d:\d\d(:\d\d)?)?(\.\d+)?", 't'),
-        (r"[ \d]{2}\d[smhd]\b", '~'),
+        (r" +\d+[smhd]\b *", '~'),
         (r"127\.0\.0\.1:\d+", 'h'),
         (r" ✓ .*", ' '),
         (r"[█▇▆▅▄▃▂▁░]", ' '),
