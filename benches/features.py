@@ -36,7 +36,7 @@ def main() -> None:
     if "latency" in options.only:
         print_figures("Round trips", networks.round_trips(seed))
     if "link" in options.only:
-        print_figures("A 64 kbit/s link", {f"Held for {held} s": networks.held_key(held, seed) for held in (3, 9)})
+        print_figures("A 64 kbit/s link", {f"Held for {held} s": networks.held_key(held, seed) for held in (3, 9, 27)})
     if options.lab:
         print_figures("The OpenStack lab, ms", against_curl.measure(options.lab))
     if "rest" in options.only:
