@@ -88,6 +88,22 @@ def test_with_a_secret_service(operator, sim, desktop):
     assert (desktop.stored(), config.read_text()) == ("", BEFORE)
 
 
+def test_the_first_screens_form_adds_an_account(operator, sim, desktop, terminal):
+    vultr = sim.account("k8s")
+    console = terminal([str(BINARY)], operator.env)
+    for pattern, keys in [
+        ("press n", "nvultr\r"),
+        ("Add a Vultr account", f"\t{vultr['secret']}\t\t{vultr['endpoint']}\x13"),
+        ("in the system keyring", "\r"),
+        ("4 node pools", "q"),
+    ]:
+        console.wait_for(pattern, 60)
+        assert vultr["secret"] not in console.text()
+        console.send(keys)
+    assert desktop.stored() == vultr["secret"]
+    use_and_log_out(operator, sim)
+
+
 def test_with_none(operator, sim):
     assert "does not outlive a reboot" in login(operator, sim)
     use_and_log_out(operator, sim)

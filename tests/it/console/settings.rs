@@ -85,3 +85,15 @@ fn it_stays_readable_with_no_colour_and_in_ascii() {
     assert!(console.output().is_ascii());
     assert!(!console.output().contains("38;"));
 }
+
+#[test]
+fn an_expired_secret_is_replaced_from_inside() {
+    let lab = Lab::new();
+    let secret = lab.secret("k8s");
+    lab.file("sim/k8s.secret", "expired");
+    let console = lab.console("vultr.node-pool");
+    console.sees("✗ k8s: Invalid API token").press(":secret of k8s\r").sees("New secret for k8s");
+    console.press("wrong\r").sees("✗ .*Invalid API token").press("\x15").paste(&secret).sees("••••").press("\r");
+    console.sees("Signed in").press("\r").sees("4 node pools");
+    assert!(!console.output().contains(&secret));
+}
