@@ -31,12 +31,12 @@ pub async fn sign_in(cloud: &Yandex, http: &Http, secret: &SecretString) -> Resu
         key if key.contains(['{', '\n', ' ']) => {
             exchange(cloud, http, "jwt", &jwt(key, &cloud.domain)?, "check the key and this machine's clock").await
         }
-        // Only an IAM token has dots; its prefix may change.
-        token if token.contains('.') => Ok(Pass::lasting(Credential::bearer(token))),
-        token => {
+        // An IAM token's form may change, so it is the OAuth token that is told by its start.
+        token if matches!(token.as_bytes(), [b'y', b'0'..=b'9', b'_', ..] | [b'A', _, b'A', b'A', b'A', ..]) => {
             let hint = "OAuth tokens are being withdrawn: use a service account's key, or a federated yc profile";
             exchange(cloud, http, "yandexPassportOauthToken", token, hint).await
         }
+        token => Ok(Pass::lasting(Credential::bearer(token))),
     }
 }
 

@@ -138,6 +138,11 @@ fn a_click_selects_and_a_folder_can_be_switched() {
 }
 
 #[test]
+fn the_jobs_view_opens_by_name() {
+    Lab::new().console("-- jobs").sees("home › jobs").sees("0 jobs");
+}
+
+#[test]
 fn any_size_draws() {
     let lab = Lab::new();
     let mut console = lab.console("");
@@ -146,6 +151,6 @@ fn any_size_draws() {
         let written = console.output().len();
         console.resize(cols, rows).until("a frame", || console.output().len() > written);
     }
-    console.sees("Attention").press("\x03").no_longer_sees("Edit node pool").press("\x03");
+    console.sees(r"\d+ findings").press("\x03").no_longer_sees("Edit node pool").press("\x03");
     assert_eq!(console.ends(), 0);
 }

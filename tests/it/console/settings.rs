@@ -93,7 +93,7 @@ fn an_expired_secret_is_replaced_from_inside() {
     lab.file("sim/k8s.secret", "expired");
     let console = lab.console("vultr.node-pool");
     console.sees("✗ k8s: Invalid API token").press(":secret of k8s\r").sees("New secret for k8s");
-    console.press("wrong\r").sees("✗ .*Invalid API token").press("\x15").paste(&secret).sees("••••").press("\r");
+    console.press("wrong\r").sees("✗ was refused").press("\x15").paste(&secret).sees("••••").press("\r");
     console.sees("Signed in").press("\r").sees("4 node pools");
     assert!(!console.output().contains(&secret));
 }
