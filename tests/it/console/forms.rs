@@ -114,7 +114,10 @@ fn disks_are_kept_unless_ticked() {
     let lab = Lab::new();
     let volumes = lab.names("scaleway.volume").len();
     let console = lab.console("scaleway.server");
-    snapshot(console.sees("12 servers").press("/batch-1\r\x04").sees("enter apply"), "delete_with_ticks");
+    snapshot(
+        console.sees(r"12 servers · €[\d.]+/mo ─").press("/batch-1\r\x04").sees("enter apply"),
+        "delete_with_ticks",
+    );
     console.press(" ").sees(r"\[x\]").sees("enter apply").press("batch-1\r").sees("batch-1: done");
     assert_eq!(lab.names("scaleway.volume").len(), volumes - 1);
 }

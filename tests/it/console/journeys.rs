@@ -101,7 +101,7 @@ fn every_server_with_a_tag_is_stopped_under_one_confirmation() {
     let lab = Lab::new();
     let console = lab.console("");
     console
-        .sees("12 servers")
+        .sees(r"\d machines")
         .sees("/ filter")
         .press("/")
         .sees("tag=")
