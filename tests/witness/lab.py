@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import time
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,7 +18,7 @@ class Lab:
     directory: Path
 
     def openstack(self, *words: str) -> str:
-        """Runs the official client as the lab's member."""
+        """Runs the official client, as the lab's member unless `--os-cloud` says otherwise."""
         env = {
             "PATH": "/usr/bin:/bin",
             "HOME": str(self.directory / "home"),
@@ -31,6 +32,13 @@ class Lab:
 
     def json(self, *words: str) -> Any:
         return json.loads(self.openstack(*words, "-f", "json"))
+
+    def await_compute(self) -> None:
+        """A lab that was down for long finds no host for a server until Nova's next heartbeat."""
+        deadline = time.monotonic() + 300
+        services = ("--os-cloud", "lab-admin", "compute", "service", "list", "--service", "nova-compute")
+        while not any(service["State"] == "up" for service in self.json(*services)):
+            assert time.monotonic() < deadline, "the lab's nova-compute does not come up"
 
     def account(self) -> dict[str, str]:
         """The keys of a fleetdeck account for the same member, as `Fleetdeck.configure` takes them."""
@@ -56,4 +64,6 @@ def lab(shared: Path) -> Lab:
     up = subprocess.run([shared / "tools/openstack-lab", "up", directory], capture_output=True, text=True)
     if up.returncode != 0:
         pytest.fail(f"THE OPENSTACK LAB CANNOT START:\n{up.stderr}", pytrace=False)
-    return Lab(directory)
+    started = Lab(directory)
+    started.await_compute()
+    return started

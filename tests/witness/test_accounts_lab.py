@@ -1,23 +1,18 @@
 """Discovery and renewal against a real Keystone, in a lab of its own whose tokens last a few seconds."""
 
-import fcntl
 import json
 import os
-import pty
-import select
 import shlex
-import struct
 import subprocess
-import termios
 import time
 from pathlib import Path
 
-import pyte
 import pytest
 from conftest import BINARY
 from lab import Lab
 
 TOKEN_SECONDS = 8
+PATIENCE = 120
 
 
 @pytest.fixture(scope="module")
@@ -72,30 +67,12 @@ def test_a_token_works_until_it_expires(operator, hasty_lab):
     assert "Put a valid secret in the variable OS_TOKEN" in operator.run("accounts", status=1)
 
 
-def test_a_console_outlives_several_tokens(operator, hasty_lab):
-    operator.env |= openrc(hasty_lab) | {"TERM": "xterm-256color", "LANG": "C.UTF-8"}
+def test_a_console_outlives_several_tokens(operator, hasty_lab, terminal):
     log, volume = operator.home / "requests.log", hasty_lab.unique("volume")
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("HHHH", 24, 120, 0, 0))
-    screen = pyte.Screen(120, 24)
-    stream = pyte.ByteStream(screen)
-
-    def watch_until(holds):
-        deadline = time.monotonic() + 120
-        while not holds("\n".join(screen.display)):
-            assert time.monotonic() < deadline, "\n".join(screen.display)
-            if select.select([ours], [], [], 0.2)[0]:
-                stream.feed(os.read(ours, 1 << 16))
-
-    command = [BINARY, "--log", log, "openstack.volume"]
-    terminal = {"stdin": theirs, "stdout": theirs, "stderr": theirs, "start_new_session": True}
-    with subprocess.Popen(command, env=operator.env, cwd=operator.home, **terminal) as console:
-        try:
-            watch_until(lambda shown: "data-1" in shown)
-            watch_until(lambda _: log.read_text().count("/auth/tokens -> 201") >= 4)
-            hasty_lab.openstack("volume", "create", "--size", "1", volume)
-            watch_until(lambda shown: volume in shown)
-            hasty_lab.openstack("volume", "delete", volume)
-        finally:
-            console.kill()
+    console = terminal([str(BINARY), "--log", str(log), "openstack.volume"], operator.env | openrc(hasty_lab))
+    console.wait_for("data-1", PATIENCE)
+    assert console.wait(lambda: log.read_text().count("/auth/tokens -> 201") >= 4, PATIENCE)
+    hasty_lab.openstack("volume", "create", "--size", "1", volume)
+    console.wait_for(volume, PATIENCE)
+    hasty_lab.openstack("volume", "delete", volume)
     assert "-> 401" not in log.read_text(), "a token was not renewed in time"

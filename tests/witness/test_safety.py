@@ -1,6 +1,5 @@
 """A real SSH connection is cut under a job, and a real Nova is stopped under a console."""
 
-import importlib
 import json
 import os
 import shlex
@@ -15,21 +14,6 @@ from conftest import BINARY
 
 SERVER = "scaleway.server"
 PATIENCE = 120
-
-
-@pytest.fixture
-def terminal(shared, monkeypatch):
-    """Starts a command in a pseudo-terminal."""
-    monkeypatch.syspath_prepend(shared / "tools")
-    started = []
-
-    def start(command, env):
-        started.append(importlib.import_module("tui_probe").Terminal(command, env=env))
-        return started[-1]
-
-    yield start
-    for each in started:
-        each.close()
 
 
 def until(done):
