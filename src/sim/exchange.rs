@@ -4,8 +4,11 @@ use axum::http::{HeaderMap, request::Parts};
 use bytes::Bytes;
 use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+
+/// Both sides go on the wire. A refusal is the error, so that `?` ends the call with it.
+pub type Answer<T = Reply> = Result<T, Reply>;
 
 pub struct Request {
     pub method: String,
@@ -72,8 +75,8 @@ impl Reply {
         Self { status, headers: Vec::new(), body: Bytes::new(), held_until: None }
     }
 
-    pub fn json(status: u16, body: Value) -> Self {
-        Self::typed(status, "application/json", body.to_string())
+    pub fn json(status: u16, body: impl Serialize) -> Self {
+        Self::typed(status, "application/json", serde_json::to_vec(&body).expect("every key is a string"))
     }
 
     pub fn typed(status: u16, content_type: &str, body: impl Into<Bytes>) -> Self {

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub use control::Switch;
-use exchange::{Reply, Request};
+use exchange::{Answer, Reply, Request};
 use server::Served;
 use tempfile::NamedTempFile;
 use tokio::net::TcpListener;
@@ -53,7 +53,7 @@ trait Cloud: Send + 'static {
     /// Completes what is due by `world.now()`. Runs before every request.
     fn advance(&mut self, world: &mut World);
 
-    fn answer(&mut self, request: &Request, world: &mut World) -> Reply;
+    fn answer(&mut self, request: &Request, world: &mut World) -> Answer;
 }
 
 struct Account {

@@ -46,7 +46,7 @@ async fn respond(State(served): State<Arc<Mutex<Served>>>, head: Parts, body: By
             Some(Effect::DropBefore | Effect::Reply { .. }) => Reply::empty(500),
             _ => {
                 cloud.advance(world);
-                cloud.answer(&request, world)
+                cloud.answer(&request, world).unwrap_or_else(|refusal| refusal)
             }
         };
         let held = reply.held_until.and_then(|until| Duration::try_from(world.now().duration_until(until)).ok());

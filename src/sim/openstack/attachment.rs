@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 use super::call::Call;
 use super::history::Action;
 use super::region::Region;
-use super::wire::{Answer, check_tag, fault, invalid_text, is_set_to_fail, no_route, request_id};
-use crate::sim::{Reply, World};
+use super::wire::{check_tag, fault, invalid_text, is_set_to_fail, no_route, request_id};
+use crate::sim::{Answer, Reply, World};
 
 const RESERVE_SECONDS: f64 = 1.0;
 const ATTACH_SECONDS: f64 = 4.0;
@@ -69,7 +69,7 @@ impl Phase {
 
 impl Wanted {
     /// Given the microversions from which this call takes the two later fields.
-    fn read(call: &Call, [tag, delete_on_termination]: [u32; 2]) -> Result<Self, Reply> {
+    fn read(call: &Call, [tag, delete_on_termination]: [u32; 2]) -> Answer<Self> {
         let wanted: Self =
             call.body("volumeAttachment", &[(tag, "tag"), (delete_on_termination, "delete_on_termination")])?;
         let digits = wanted.volume.replace('-', "");
@@ -149,7 +149,7 @@ impl Region {
         }
     }
 
-    fn attachment(&mut self, server: usize, volume: &str) -> Result<&mut Attachment, Reply> {
+    fn attachment(&mut self, server: usize, volume: &str) -> Answer<&mut Attachment> {
         let server = &self.servers[server].id;
         let mut all = self.volumes.iter_mut().flat_map(|volume| &mut volume.attachments);
         all.find(|attachment| attachment.server == *server && attachment.volume == volume)
@@ -178,7 +178,7 @@ impl Region {
         Ok(Reply::json(200, json!({"volumeAttachment": volume.attachments.push_mut(attachment).receipt(call)})))
     }
 
-    fn check_attachable(&self, server: usize, volume: usize, call: &Call, world: &mut World) -> Result<(), Reply> {
+    fn check_attachable(&self, server: usize, volume: usize, call: &Call, world: &mut World) -> Answer<()> {
         let (server, volume) = (&self.servers[server], &self.volumes[volume]);
         let (id, status, shared) = (&volume.id, volume.status(), volume.kind.multiattach);
         let refusal = match volume.attachments.first() {
@@ -203,7 +203,7 @@ impl Region {
     }
 
     /// As on KVM, the first free name whatever the wish. A wish for one that is taken is refused, as recorded.
-    fn choose_device(&self, server: &str, wish: Option<&str>) -> Result<String, Reply> {
+    fn choose_device(&self, server: &str, wish: Option<&str>) -> Answer<String> {
         let is_free = |device: &String| {
             device != ROOT_DEVICE && self.attachments_of(server).all(|attachment| attachment.device != *device)
         };

@@ -5,7 +5,7 @@ use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
 
 use super::wire::{fault, invalid};
-use crate::sim::{Reply, Request};
+use crate::sim::{Answer, Reply, Request};
 
 pub struct Call<'a> {
     pub request: &'a Request,
@@ -21,19 +21,19 @@ pub struct Call<'a> {
 
 impl Call<'_> {
     /// Refuses a call that this microversion does not have yet.
-    pub fn require(&self, minor: u32) -> Result<(), Reply> {
+    pub fn require(&self, minor: u32) -> Answer<()> {
         if self.minor < minor { Err(fault(404, "The resource could not be found.")) } else { Ok(()) }
     }
 
     /// The only key of the body, and its value.
-    pub fn entry(&self) -> Result<(String, Value), Reply> {
+    pub fn entry(&self) -> Answer<(String, Value)> {
         let body: Map<String, Value> = self.request.json().map_err(|_| fault(400, "Malformed request body"))?;
         let mut entries = body.into_iter();
         entries.next().filter(|_| entries.next().is_none()).ok_or_else(|| fault(400, "Malformed request body"))
     }
 
     /// The inside of a body `{key: ...}`. `later` gives the first microversion of fields that were not always there.
-    pub fn body<T: DeserializeOwned>(&self, key: &str, later: &[(u32, &str)]) -> Result<T, Reply> {
+    pub fn body<T: DeserializeOwned>(&self, key: &str, later: &[(u32, &str)]) -> Answer<T> {
         let (found, object) = self.entry()?;
         if found != key {
             return Err(fault(400, format!("'{key}' is a required property")));

@@ -11,10 +11,9 @@ use super::call::{Call, present, unexpected};
 use super::region::Region;
 use super::volume::{DEFAULT, Failure, Volume, VolumeType, Work};
 use super::wire::{
-    Answer, Metadata, ZONE, check_length, check_metadata, fault, invalid, is_set_to_fail, no_route, parse_second,
-    zoneless_date,
+    Metadata, ZONE, check_length, check_metadata, fault, invalid, is_set_to_fail, no_route, parse_second, zoneless_date,
 };
-use crate::sim::{Reply, World};
+use crate::sim::{Answer, Reply, World};
 
 /// What a volume can be made from. The simulator has none of them.
 const SOURCES: [&str; 6] = ["snapshot_id", "source_volid", "imageRef", "backup_id", "group_id", "consistencygroup_id"];
@@ -123,7 +122,7 @@ impl Region {
 }
 
 impl NewVolume {
-    fn check(&self, call: &Call) -> Result<(), Reply> {
+    fn check(&self, call: &Call) -> Answer<()> {
         if self.size == 0 {
             return Err(invalid("size", 0, "0 is less than the minimum of 1"));
         }
@@ -209,7 +208,7 @@ struct TimeBound {
 }
 
 impl TimeBound {
-    fn parse(text: &str) -> Result<Self, Reply> {
+    fn parse(text: &str) -> Answer<Self> {
         let (operator, time) = text.split_once(':').unwrap_or((text, ""));
         let holds = match operator {
             "gt" => Ordering::is_gt,
@@ -228,7 +227,7 @@ impl TimeBound {
     }
 }
 
-fn check_texts(name: &Option<String>, description: &Option<String>, metadata: Option<&Metadata>) -> Result<(), Reply> {
+fn check_texts(name: &Option<String>, description: &Option<String>, metadata: Option<&Metadata>) -> Answer<()> {
     for (field, text) in [("name", name), ("description", description)] {
         check_length(field, text.as_deref().unwrap_or_default(), 0, 255)?;
     }

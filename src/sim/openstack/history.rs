@@ -9,8 +9,8 @@ use super::call::Call;
 use super::keystone::{PROJECT, USER};
 use super::paging::Listed;
 use super::server::Server;
-use super::wire::{Answer, fault, no_route, zoneless_date};
-use crate::sim::{Reply, World};
+use super::wire::{fault, no_route, zoneless_date};
+use crate::sim::{Answer, Reply, World};
 
 pub struct Action {
     name: &'static str,

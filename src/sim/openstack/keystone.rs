@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use super::region::Region;
 use super::service::Service;
-use super::wire::{Answer, zoneless_date};
-use crate::sim::{Reply, Request, World};
+use super::wire::zoneless_date;
+use crate::sim::{Answer, Reply, Request, World};
 
 pub const USER: Named = Named { id: "5d1c7e0a9b3f4c62a8e4f07b2d96c315", name: "ops" };
 pub const PROJECT: Named = Named { id: "b47f2a91c0de4e58936a1d7c5e80f2b4", name: "db" };
@@ -54,7 +54,7 @@ impl Keystone {
     }
 
     /// Lets through a request whose token is good for the project, or a test's, which bears the password.
-    pub fn admit(&self, request: &Request, world: &World) -> Result<(), Reply> {
+    pub fn admit(&self, request: &Request, world: &World) -> Answer<()> {
         let from_a_test = request.header("authorization") == Some(&format!("Bearer {}", self.secret));
         if from_a_test || self.token(request, world)?.scoped { Ok(()) } else { Err(unauthorized(world)) }
     }
@@ -83,11 +83,11 @@ impl Keystone {
         }
     }
 
-    fn token(&self, request: &Request, world: &World) -> Result<&Token, Reply> {
+    fn token(&self, request: &Request, world: &World) -> Answer<&Token> {
         request.header("x-auth-token").and_then(|id| self.tokens.get(id)).ok_or_else(|| unauthorized(world))
     }
 
-    fn sign_in(&self, auth: &Value, world: &World) -> Result<Token, Reply> {
+    fn sign_in(&self, auth: &Value, world: &World) -> Answer<Token> {
         let method = auth["identity"]["methods"][0].as_str().ok_or_else(|| malformed("methods", "identity"))?;
         let proof = auth["identity"].get(method).ok_or_else(|| malformed(method, "identity"))?;
         let scope = auth.get("scope").filter(|scope| *scope != "unscoped");
@@ -158,7 +158,7 @@ impl Named {
     }
 
     /// An id stands alone, and a name needs its domain.
-    fn is_named_in_domain(&self, reference: &Value, noun: &str) -> Result<bool, Reply> {
+    fn is_named_in_domain(&self, reference: &Value, noun: &str) -> Answer<bool> {
         match (reference.get("id"), reference.get("domain")) {
             (Some(_), _) => Ok(self.is_named(reference)),
             (None, Some(domain)) => Ok(self.is_named(reference) && DOMAIN.is_named(domain)),
@@ -167,7 +167,7 @@ impl Named {
     }
 }
 
-fn find_credential(proof: &Value, with_scope: bool) -> Result<(), Reply> {
+fn find_credential(proof: &Value, with_scope: bool) -> Answer<()> {
     let owned = proof.get("id").is_some() || USER.is_named_in_domain(&proof["user"], "user")?;
     if !owned || !CREDENTIAL.is_named(proof) {
         let wanted = proof["id"].as_str().or(proof["name"].as_str()).unwrap_or_default();

@@ -22,9 +22,9 @@ use keystone::Keystone;
 use region::Region;
 use serde::Deserialize;
 use service::Service;
-use wire::{Answer, fault, no_route};
+use wire::{fault, no_route};
 
-use super::{Account, Cloud, Options, Reply, Request, World};
+use super::{Account, Answer, Cloud, Options, Reply, Request, World};
 
 pub struct OpenStack {
     keystone: Keystone,
@@ -77,9 +77,9 @@ impl Cloud for OpenStack {
         }
     }
 
-    fn answer(&mut self, request: &Request, world: &mut World) -> Reply {
+    fn answer(&mut self, request: &Request, world: &mut World) -> Answer {
         let request_id = wire::request_id(world);
-        let reply = match request.path().as_slice() {
+        let answer = match request.path().as_slice() {
             ["_sim", "release"] if request.method == "PUT" => self.install(request, world),
             ["identity", path @ ..] => self.keystone.route(request, path, world),
             [region, service, path @ ..] => {
@@ -90,6 +90,7 @@ impl Cloud for OpenStack {
             }
             _ => Err(no_route()),
         };
-        reply.unwrap_or_else(|refusal| refusal).header("x-openstack-request-id", request_id)
+        let (Ok(reply) | Err(reply)) = answer;
+        Ok(reply.header("x-openstack-request-id", request_id))
     }
 }

@@ -8,8 +8,8 @@ use super::call::{Call, present};
 use super::power::State;
 use super::region::Region;
 use super::server::Server;
-use super::wire::{Answer, Metadata, check_length, check_metadata, check_tag, fault, no_route, parse_second};
-use crate::sim::{Reply, World};
+use super::wire::{Metadata, check_length, check_metadata, check_tag, fault, no_route, parse_second};
+use crate::sim::{Answer, Reply, World};
 
 const MOST_TAGS: usize = 50;
 /// Those of Nova's that are simulated, or that it ignores for a member.
@@ -79,7 +79,7 @@ impl Region {
     }
 }
 
-fn changes_since(text: &str) -> Result<i64, Reply> {
+fn changes_since(text: &str) -> Answer<i64> {
     parse_second(text).ok_or_else(|| {
         let cause = format!("Value: {text}. '{text}' is not a 'date-time'");
         fault(400, format!("Invalid input for query parameters changes-since. {cause}"))
@@ -87,7 +87,7 @@ fn changes_since(text: &str) -> Result<i64, Reply> {
 }
 
 impl Server {
-    fn update(&mut self, patch: ServerPatch, world: &World) -> Result<(), Reply> {
+    fn update(&mut self, patch: ServerPatch, world: &World) -> Answer<()> {
         let name = patch.name.unwrap_or_else(|| self.name.clone());
         let hostname = patch.hostname.unwrap_or_else(|| self.hostname.clone());
         let description = patch.description.unwrap_or_else(|| self.description.clone());
@@ -129,7 +129,7 @@ impl Server {
         Ok(if status == 200 { Reply::json(status, json!({"tags": self.tags})) } else { Reply::empty(status) })
     }
 
-    fn set_tags(&mut self, mut tags: Vec<String>) -> Result<(), Reply> {
+    fn set_tags(&mut self, mut tags: Vec<String>) -> Answer<()> {
         tags.iter().try_for_each(|tag| check_tag("tags", tag))?;
         if tags.len() > MOST_TAGS {
             return Err(fault(400, format!("The number of tags exceeded the per-server limit {MOST_TAGS}")));

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::call::Call;
-use super::wire::{Answer, fault};
-use crate::sim::Reply;
+use super::wire::fault;
+use crate::sim::{Answer, Reply};
 
 const LARGEST_PAGE: usize = 1000;
 

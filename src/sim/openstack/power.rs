@@ -7,8 +7,8 @@ use serde_json::json;
 use super::call::Call;
 use super::history::Action;
 use super::server::Server;
-use super::wire::{Answer, fault, invalid_text};
-use crate::sim::{Reply, World};
+use super::wire::{fault, invalid_text};
+use crate::sim::{Answer, Reply, World};
 
 /// How long each task of an action lasts.
 const TASK_SECONDS: f64 = 3.0;
@@ -142,11 +142,11 @@ impl Server {
         Ok(Reply::empty(204))
     }
 
-    pub fn require_idle(&self, verb: &str) -> Result<(), Reply> {
+    pub fn require_idle(&self, verb: &str) -> Answer<()> {
         self.require_idle_in(self.state, verb)
     }
 
-    fn require_idle_in(&self, state: State, verb: &str) -> Result<(), Reply> {
+    fn require_idle_in(&self, state: State, verb: &str) -> Answer<()> {
         self.require_unlocked()?;
         let obstacle = match self.task {
             _ if self.state != state => format!("vm_state {}", self.state.word()),
@@ -156,11 +156,11 @@ impl Server {
         Err(fault(409, format!("Cannot '{verb}' instance {} while it is in {obstacle}", self.id)))
     }
 
-    fn require_unlocked(&self) -> Result<(), Reply> {
+    fn require_unlocked(&self) -> Answer<()> {
         if self.locked { Err(fault(409, format!("Instance {} is locked", self.id))) } else { Ok(()) }
     }
 
-    fn reboot(&mut self, reboot: Reboot, call: &Call, world: &World) -> Result<(), Reply> {
+    fn reboot(&mut self, reboot: Reboot, call: &Call, world: &World) -> Answer<()> {
         let hard = [Task::RebootingHard, Task::RebootStartedHard];
         let tasks = match (reboot.r#type.to_uppercase().as_str(), self.task) {
             ("SOFT", _) => {

@@ -7,7 +7,7 @@ use super::power::State;
 use super::server::Server;
 use super::volume::Volume;
 use super::wire::fault;
-use crate::sim::{Reply, World};
+use crate::sim::{Answer, World};
 
 pub struct Region {
     pub name: &'static str,
@@ -30,12 +30,12 @@ impl Region {
         self.volumes.retain_mut(|volume| volume.advance(world));
     }
 
-    pub fn server_index(&self, id: &str) -> Result<usize, Reply> {
+    pub fn server_index(&self, id: &str) -> Answer<usize> {
         let index = self.servers.iter().position(|server| server.id == id && server.state != State::Deleted);
         index.ok_or_else(|| fault(404, format!("Instance {id} could not be found.")))
     }
 
-    pub fn volume_index(&self, id: &str) -> Result<usize, Reply> {
+    pub fn volume_index(&self, id: &str) -> Answer<usize> {
         self.volumes.iter().position(|volume| volume.id == id).ok_or_else(|| Volume::unknown_marker(id))
     }
 

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::call::Call;
 use super::keystone::{Keystone, PROJECT};
 use super::region::Region;
-use super::wire::{Answer, fault, no_route};
-use crate::sim::{Reply, Request, World};
+use super::wire::{fault, no_route};
+use crate::sim::{Answer, Reply, Request, World};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Service {
@@ -94,7 +94,7 @@ impl Service {
         Ok(self.echo(version, answer.unwrap_or_else(|refusal| refusal)))
     }
 
-    fn wanted_version(self, request: &Request, region: &Region) -> Result<Version, Reply> {
+    fn wanted_version(self, request: &Request, region: &Region) -> Answer<Version> {
         let named = request
             .header("openstack-api-version")
             .and_then(|header| header.split(',').find_map(|entry| entry.trim().strip_prefix(self.word())));
@@ -114,7 +114,7 @@ impl Service {
         }
     }
 
-    fn check_version(self, version: Version, region: &Region) -> Result<(), Reply> {
+    fn check_version(self, version: Version, region: &Region) -> Answer<()> {
         let [lowest, highest] = self.versions(region);
         if (lowest..=highest).contains(&version) {
             return Ok(());

@@ -4,9 +4,8 @@ use indexmap::IndexMap;
 use jiff::Timestamp;
 use serde_json::json;
 
-use crate::sim::{Reply, World};
+use crate::sim::{Answer, Reply, World};
 
-pub type Answer = Result<Reply, Reply>;
 pub type Metadata = IndexMap<String, String>;
 
 pub const ZONE: &str = "nova";
@@ -37,7 +36,7 @@ pub fn invalid_text(field: &str, text: &str, cause: &str) -> Reply {
     invalid(field, text, &format!("'{text}' {cause}"))
 }
 
-pub fn check_length(field: &str, text: &str, shortest: usize, longest: usize) -> Result<(), Reply> {
+pub fn check_length(field: &str, text: &str, shortest: usize, longest: usize) -> Answer<()> {
     match text.chars().count() {
         length if length < shortest => Err(invalid_text(field, text, "is too short")),
         length if length > longest => Err(invalid_text(field, text, "is too long")),
@@ -45,14 +44,14 @@ pub fn check_length(field: &str, text: &str, shortest: usize, longest: usize) ->
     }
 }
 
-pub fn check_tag(field: &str, tag: &str) -> Result<(), Reply> {
+pub fn check_tag(field: &str, tag: &str) -> Answer<()> {
     if tag.contains([',', '/']) {
         return Err(invalid_text(field, tag, "does not match '^[^,/]*$'"));
     }
     check_length(field, tag, 1, 60)
 }
 
-pub fn check_metadata(metadata: &Metadata) -> Result<(), Reply> {
+pub fn check_metadata(metadata: &Metadata) -> Answer<()> {
     metadata
         .iter()
         .try_for_each(|(key, value)| check_length("metadata", key, 1, 255).and(check_length(key, value, 0, 255)))

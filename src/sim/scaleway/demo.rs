@@ -115,7 +115,7 @@ impl History<'_> {
     fn send(&mut self, method: &str, path: &str, body: Value) -> Id {
         let head = axum::http::Request::builder().method(method).uri(path).header("x-auth-token", &self.cloud.secret);
         let (head, ()) = head.body(()).expect("the demo's paths are valid").into_parts();
-        let reply = self.cloud.answer(&Request::new(head, body.to_string().into()), self.world);
+        let (Ok(reply) | Err(reply)) = self.cloud.answer(&Request::new(head, body.to_string().into()), self.world);
         self.cloud.zones[self.zone].complete_changes(Timestamp::MAX, self.world);
         let text = String::from_utf8_lossy(&reply.body);
         let id = text.split_once(r#""id":""#).and_then(|(_, rest)| rest.get(..36)?.parse().ok());

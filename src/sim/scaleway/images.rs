@@ -5,13 +5,13 @@ use serde::{Deserialize, Serialize};
 use super::id::Id;
 use super::listing::{Dialect, is_true};
 use super::marketplace::WINDOWS;
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::server_types::{Arch, ServerType};
 use super::table::{Meta, resource};
 use super::volumes::Storage;
 use super::wire::{Either, body, instance_time, no_content, object, reply};
 use super::zone::Zone;
-use crate::sim::{Request, World};
+use crate::sim::{Answer, Request, World};
 
 pub struct Image {
     pub meta: Meta,
@@ -57,7 +57,7 @@ pub struct Rename {
 }
 
 impl Zone {
-    pub fn answer_images(&mut self, request: &Request, path: &[&str], world: &mut World) -> Outcome {
+    pub fn answer_images(&mut self, request: &Request, path: &[&str], world: &mut World) -> Answer {
         let (status, id) = match (request.method.as_str(), path) {
             ("GET", []) => {
                 let images = self.images.list(request, Dialect::Instance)?;
@@ -90,7 +90,7 @@ impl Zone {
     }
 
     /// An own image that is about to change.
-    fn claim_image(&mut self, id: &str) -> Outcome<Id> {
+    fn claim_image(&mut self, id: &str) -> Answer<Id> {
         let id = self.images.find(id)?;
         if self.images[id].label.is_some() {
             return Err(refusal::forbidden(self.images.kind));

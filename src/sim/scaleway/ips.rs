@@ -1,15 +1,16 @@
 //! Public addresses: flexible ones, which are resources, and the dynamic one that a server borrows while it runs.
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::id::Id;
 use super::listing::Dialect;
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::servers::Server;
 use super::table::{Meta, resource};
-use super::wire::{assign, body, no_content, nullable, object, reply, to_json};
+use super::wire::{assign, body, no_content, nullable, object, reply};
 use super::zone::Zone;
-use crate::sim::{Request, World};
+use crate::sim::{Answer, Request, World};
 
 const MOST_IPS: usize = 5;
 
@@ -63,12 +64,12 @@ struct Patch {
 }
 
 impl Zone {
-    pub fn answer_ips(&mut self, request: &Request, path: &[&str], world: &mut World) -> Outcome {
+    pub fn answer_ips(&mut self, request: &Request, path: &[&str], world: &mut World) -> Answer {
         let (status, id) = match (request.method.as_str(), path) {
             ("GET", []) => {
                 let ips = self.ips.list(request, Dialect::Instance)?;
                 return ips
-                    .filter("type", |ip, family| to_json(ip.family).trim_matches('"') == family)
+                    .filter("type", |ip, family| json!(ip.family) == family)
                     .reply("ips", |ip| self.render_ip(ip));
             }
             ("POST", []) => {
@@ -98,7 +99,7 @@ impl Zone {
         Ip { meta: self.meta(project, Some(address), tags, world), family, server: None, pending: false, reverse: None }
     }
 
-    fn patch_ip(&mut self, id: Id, patch: Patch, world: &mut World) -> Outcome<Id> {
+    fn patch_ip(&mut self, id: Id, patch: Patch, world: &mut World) -> Answer<Id> {
         if let Some(server) = patch.server.filter(|server| *server != self.ips[id].server) {
             self.check_room_for_ip(server, self.ips[id].meta.project)?;
             self.move_ip(id, server, world);
@@ -110,7 +111,7 @@ impl Zone {
         Ok(id)
     }
 
-    fn check_room_for_ip(&self, server: Option<Id>, project: Id) -> Outcome<()> {
+    fn check_room_for_ip(&self, server: Option<Id>, project: Id) -> Answer<()> {
         let Some(server) = server else { return Ok(()) };
         let server = self.servers.get(server)?;
         refusal::constraint(server.meta.project == project, "server", "the server is in another project")?;
@@ -118,7 +119,7 @@ impl Zone {
     }
 
     /// Checks the whole set of flexible IPs that a server is to have.
-    pub fn check_ips(&self, ids: &[Id], server: Option<Id>, project: Id) -> Outcome<()> {
+    pub fn check_ips(&self, ids: &[Id], server: Option<Id>, project: Id) -> Answer<()> {
         refusal::constraint(ids.len() <= MOST_IPS, "public_ips", "a server has at most 5 flexible IPs")?;
         ids.iter().try_for_each(|id| {
             let ip = self.ips.get(*id)?;

@@ -5,9 +5,9 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::id::Id;
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::table::{Resource, Table};
-use crate::sim::{Reply, Request};
+use crate::sim::{Answer, Reply, Request};
 
 const LARGEST_PAGE: usize = 100;
 
@@ -27,7 +27,7 @@ pub struct Page {
 }
 
 impl Page {
-    pub fn of(request: &Request, dialect: Dialect) -> Outcome<Self> {
+    pub fn of(request: &Request, dialect: Dialect) -> Answer<Self> {
         let number = |key, default, most: usize| match request.query(key).map_or(Ok(default), str::parse) {
             Ok(number) if (1..=most).contains(&number) => Ok(number),
             _ => Err(refusal::invalid(key, "constraint", &format!("must be between 1 and {most}"))),
@@ -45,11 +45,11 @@ impl Page {
     }
 
     /// This page of `all`, as a list under `key`.
-    pub fn cut(&self, key: &str, all: &[impl Serialize]) -> Outcome {
+    pub fn cut(&self, key: &str, all: &[impl Serialize]) -> Answer {
         self.reply(key, &all[self.range(all.len())], all.len())
     }
 
-    pub fn reply(&self, key: &str, items: impl Serialize, total: usize) -> Outcome {
+    pub fn reply(&self, key: &str, items: impl Serialize, total: usize) -> Answer {
         let mut body = Vec::with_capacity(3_000 * self.range(total).len());
         body.extend(format!("{{\"{key}\":").bytes());
         serde_json::to_writer(&mut body, &items).expect("every key is a string");
@@ -86,7 +86,7 @@ pub struct Listing<'a, T> {
 
 impl<T: Resource> Table<T> {
     /// Applies the filters that every kind has: project, name and tags.
-    pub fn list<'a>(&'a self, request: &'a Request, dialect: Dialect) -> Outcome<Listing<'a, T>> {
+    pub fn list<'a>(&'a self, request: &'a Request, dialect: Dialect) -> Answer<Listing<'a, T>> {
         let mut listing = Listing {
             request,
             page: Page::of(request, dialect)?,
@@ -107,7 +107,7 @@ impl<T: Resource> Table<T> {
     }
 }
 
-pub fn id_filter(request: &Request, key: &str) -> Outcome<Option<Id>> {
+pub fn id_filter(request: &Request, key: &str) -> Answer<Option<Id>> {
     request.query(key).map(str::parse).transpose().map_err(|cause| refusal::invalid(key, "format", cause))
 }
 
@@ -128,7 +128,7 @@ impl<'a, T> Listing<'a, T> {
         Self { descending, row: Box::new(row), ..self }
     }
 
-    pub fn reply<V: Serialize>(self, key: &str, render: impl Fn(&'a T) -> V) -> Outcome {
+    pub fn reply<V: Serialize>(self, key: &str, render: impl Fn(&'a T) -> V) -> Answer {
         let row = |index| (self.row)(if self.descending { self.count - 1 - index } else { index });
         let (rows, total): (Vec<_>, _) = if self.tests.is_empty() {
             (self.page.range(self.count).map(row).collect(), self.count)

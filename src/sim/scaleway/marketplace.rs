@@ -2,18 +2,19 @@
 
 use indexmap::IndexMap;
 use serde::Serialize;
+use serde_json::json;
 
 use super::HOME_ZONE;
 use super::id::Id;
 use super::images::Image;
 use super::listing::{Dialect, Page};
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::server_types::{Arch, ServerType};
 use super::table::Meta;
 use super::volumes::Storage;
-use super::wire::{GB, object, product_time, reply, to_json};
+use super::wire::{GB, object, product_time, reply};
 use super::zone::Zone;
-use crate::sim::{Request, World};
+use crate::sim::{Answer, Request, World};
 
 pub const WINDOWS: &str = "windows_server_2022";
 
@@ -48,7 +49,7 @@ impl Zone {
         }
     }
 
-    pub fn labelled_image(&self, label: &str, kind: &ServerType, storage: Storage) -> Outcome<&Image> {
+    pub fn labelled_image(&self, label: &str, kind: &ServerType, storage: Storage) -> Answer<&Image> {
         let mut images = self.images.iter();
         images
             .find(|image| image.label == Some(label) && image.storage == storage && image.boots_on(kind))
@@ -56,10 +57,10 @@ impl Zone {
     }
 }
 
-pub fn answer(request: &Request, path: &[&str], zones: &IndexMap<&str, Zone>) -> Outcome {
+pub fn answer(request: &Request, path: &[&str], zones: &IndexMap<&str, Zone>) -> Answer {
     let page = Page::of(request, Dialect::Product)?;
     let allows = |key, value: &str| request.query(key).is_none_or(|asked| asked == value);
-    let has_arch = |image: &Image| allows("arch", to_json(image.arch).trim_matches('"'));
+    let has_arch = |image: &Image| request.query("arch").is_none_or(|asked| json!(image.arch) == asked);
     let mut public = zones
         .values()
         .flat_map(|zone| zone.images.iter().filter(|image| image.label.is_some()).map(move |image| (zone, image)));

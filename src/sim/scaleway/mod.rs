@@ -28,11 +28,10 @@ use id::Id;
 use indexmap::IndexMap;
 use networks::Region;
 use organization::Organization;
-use refusal::Outcome;
 use volumes::Storage;
 use zone::Zone;
 
-use super::{Account, Cloud, Options, Reply, Request, World};
+use super::{Account, Answer, Cloud, Options, Request, World};
 
 const ZONES: [&str; 10] = [
     "fr-par-1", "fr-par-2", "fr-par-3", "nl-ams-1", "nl-ams-2", "nl-ams-3", "pl-waw-1", "pl-waw-2", "pl-waw-3",
@@ -84,21 +83,8 @@ impl Cloud for Scaleway {
         }
     }
 
-    fn answer(&mut self, request: &Request, world: &mut World) -> Reply {
-        self.authenticate(request).and_then(|()| self.route(request, world)).unwrap_or_else(Reply::from)
-    }
-}
-
-impl Scaleway {
-    fn authenticate(&self, request: &Request) -> Outcome<()> {
-        match request.header("x-auth-token") {
-            Some(token) if token == self.secret => Ok(()),
-            Some(token) if token.parse::<Id>().is_ok() => Err(refusal::unauthenticated("not_found")),
-            _ => Err(refusal::unauthenticated("invalid_argument")),
-        }
-    }
-
-    fn route(&mut self, request: &Request, world: &mut World) -> Outcome {
+    fn answer(&mut self, request: &Request, world: &mut World) -> Answer {
+        self.authenticate(request)?;
         let Self { zones, regions, organization, .. } = self;
         match request.path().as_slice() {
             ["instance", "v1", "zones", zone, rest @ ..] => {
@@ -121,6 +107,16 @@ impl Scaleway {
             ["marketplace", "v2", rest @ ..] if request.method == "GET" => marketplace::answer(request, rest, zones),
             ["account", "v3", "projects", rest @ ..] => organization.answer(request, rest),
             _ => Err(refusal::no_route()),
+        }
+    }
+}
+
+impl Scaleway {
+    fn authenticate(&self, request: &Request) -> Answer<()> {
+        match request.header("x-auth-token") {
+            Some(token) if token == self.secret => Ok(()),
+            Some(token) if token.parse::<Id>().is_ok() => Err(refusal::unauthenticated("not_found")),
+            _ => Err(refusal::unauthenticated("invalid_argument")),
         }
     }
 }

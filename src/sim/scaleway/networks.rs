@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use super::id::Id;
 use super::listing::Dialect;
 use super::organization::Organization;
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::table::{Meta, Table, resource};
 use super::wire::{assign, body, cidr, no_content, object, product_time, reply};
 use super::zone::Zone;
-use crate::sim::{Request, World};
+use crate::sim::{Answer, Request, World};
 
 pub struct Region {
     pub name: &'static str,
@@ -62,7 +62,7 @@ impl Region {
         Self { name, networks, clock: world.now(), organization, vpc: Id::new(world), subnets_made: 0 }
     }
 
-    pub fn answer(&mut self, request: &Request, path: &[&str], zones: &[&Zone], world: &mut World) -> Outcome {
+    pub fn answer(&mut self, request: &Request, path: &[&str], zones: &[&Zone], world: &mut World) -> Answer {
         let id = match (request.method.as_str(), path) {
             ("GET", []) => {
                 let networks = self.networks.list(request, Dialect::Product)?;
@@ -94,7 +94,7 @@ impl Region {
         reply(200, self.render(&self.networks[id]))
     }
 
-    fn create(&mut self, fields: Fields, world: &mut World) -> Outcome<Id> {
+    fn create(&mut self, fields: Fields, world: &mut World) -> Answer<Id> {
         let (Some(name), Some(project)) = (fields.name, fields.project_id) else {
             return Err(refusal::required(&["name", "project_id"]));
         };

@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use super::id::Id;
 use super::listing::{Dialect, Page, id_filter, is_true};
 use super::networks::Network;
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::table::{Meta, Table, resource};
 use super::wire::{EMPTY, body, instance_time, no_content, object, product_time, reply};
 use super::zone::Zone;
-use crate::sim::{Request, World};
+use crate::sim::{Answer, Request, World};
 
 const MOST_NICS: usize = 8;
 const MAC_PREFIX: &str = "02:00:00";
@@ -40,7 +40,7 @@ impl Zone {
         path: &[&str],
         networks: &mut Table<Network>,
         world: &mut World,
-    ) -> Outcome {
+    ) -> Answer {
         let own = &self.servers[server].nics;
         let find =
             |id| own.iter().copied().find(|nic| nic.is(id)).ok_or_else(|| refusal::not_found(self.nics.kind, id));
@@ -65,7 +65,7 @@ impl Zone {
         create: Create,
         networks: &mut Table<Network>,
         world: &mut World,
-    ) -> Outcome<Id> {
+    ) -> Answer<Id> {
         let network = create.private_network_id;
         networks.get(network)?;
         // The simulated IPAM reserves no address ahead of a NIC.
@@ -114,7 +114,7 @@ impl Zone {
 }
 
 /// IPAM's list for a region, newest first.
-pub fn list_addresses(request: &Request, zones: &[&Zone]) -> Outcome {
+pub fn list_addresses(request: &Request, zones: &[&Zone]) -> Answer {
     let (project, resource) = (id_filter(request, "project_id")?, id_filter(request, "resource_id")?);
     let network = id_filter(request, "private_network_id")?;
     let is_wanted = |nic: &Nic| {

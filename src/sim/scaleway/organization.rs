@@ -4,9 +4,9 @@ use jiff::Timestamp;
 
 use super::id::Id;
 use super::listing::{Dialect, Page, id_filter};
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::wire::{object, product_time, reply};
-use crate::sim::{Request, World};
+use crate::sim::{Answer, Request, World};
 
 #[derive(Clone, Copy)]
 pub struct Organization {
@@ -23,7 +23,7 @@ impl Organization {
     }
 
     /// The project that a new resource goes to.
-    pub fn project(&self, asked: Option<Id>) -> Outcome<Id> {
+    pub fn project(&self, asked: Option<Id>) -> Answer<Id> {
         let project = asked.unwrap_or(self.production);
         if [self.production, self.staging].contains(&project) {
             Ok(project)
@@ -32,7 +32,7 @@ impl Organization {
         }
     }
 
-    pub fn answer(&self, request: &Request, path: &[&str]) -> Outcome {
+    pub fn answer(&self, request: &Request, path: &[&str]) -> Answer {
         let projects = [(self.production, "production"), (self.staging, "staging")].map(|(id, name)| {
             object! {
                 id: id, name: name, description: "", organization_id: self.id,

@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::id::Id;
 use super::listing::Dialect;
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::servers::Server;
 use super::table::{Meta, resource};
 use super::wire::{assign, body, no_content, object, reply};
 use super::zone::Zone;
-use crate::sim::{Request, World};
+use crate::sim::{Answer, Request, World};
 
 const MOST_MEMBERS: usize = 20;
 
@@ -48,7 +48,7 @@ struct Fields {
 }
 
 impl Zone {
-    pub fn answer_placement_groups(&mut self, request: &Request, path: &[&str], world: &mut World) -> Outcome {
+    pub fn answer_placement_groups(&mut self, request: &Request, path: &[&str], world: &mut World) -> Answer {
         let (status, id) = match (request.method.as_str(), path) {
             ("GET", []) => {
                 let groups = self.placement_groups.list(request, Dialect::Instance)?;
@@ -95,7 +95,7 @@ impl Zone {
         self.servers.iter().filter(move |server| server.placement_group == Some(group))
     }
 
-    pub fn check_room_in_group(&self, group: Id) -> Outcome<()> {
+    pub fn check_room_in_group(&self, group: Id) -> Answer<()> {
         self.placement_groups.get(group)?;
         refusal::constraint(self.members(group).count() < MOST_MEMBERS, "placement_group", "the group is full")
     }

@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::id::Id;
 use super::listing::{Dialect, is_true};
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::security_rules::{Policy, Rule};
 use super::table::{Meta, resource};
 use super::wire::{assign, body, instance_time, no_content, object, reply};
 use super::zone::Zone;
-use crate::sim::{Request, World};
+use crate::sim::{Answer, Request, World};
 
 pub struct SecurityGroup {
     pub meta: Meta,
@@ -40,7 +40,7 @@ struct Fields {
 }
 
 impl Zone {
-    pub fn answer_security_groups(&mut self, request: &Request, path: &[&str], world: &mut World) -> Outcome {
+    pub fn answer_security_groups(&mut self, request: &Request, path: &[&str], world: &mut World) -> Answer {
         let (status, id) = match (request.method.as_str(), path) {
             ("GET", []) => {
                 let groups = self.security_groups.list(request, Dialect::Instance)?;

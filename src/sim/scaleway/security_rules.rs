@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::id::Id;
 use super::listing::{Dialect, Page};
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::security_groups::SecurityGroup;
 use super::wire::{body, cidr, no_content, object, reply};
-use crate::sim::{Request, World};
+use crate::sim::{Answer, Request, World};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -55,13 +55,13 @@ struct Rules {
 }
 
 impl SecurityGroup {
-    pub fn answer_rules(&mut self, request: &Request, path: &[&str], zone: &str, world: &mut World) -> Outcome {
+    pub fn answer_rules(&mut self, request: &Request, path: &[&str], zone: &str, world: &mut World) -> Answer {
         match (request.method.as_str(), path) {
             ("GET", []) => Page::of(request, Dialect::Instance)?.cut("rules", &self.all_rules(zone)),
             ("PUT", []) => {
                 let editable = body::<Rules>(request)?.rules.into_iter().filter(|rule| rule.editable != Some(false));
                 let rules = editable.zip(1..).map(|(rule, place)| self.admit(rule, place, zone, world));
-                self.rules = rules.collect::<Outcome<_>>()?;
+                self.rules = rules.collect::<Answer<_>>()?;
                 reply(200, object! { rules: self.all_rules(zone) })
             }
             ("POST", []) => {
@@ -78,13 +78,13 @@ impl SecurityGroup {
         }
     }
 
-    fn find_rule(&self, id: &str) -> Outcome<usize> {
+    fn find_rule(&self, id: &str) -> Answer<usize> {
         let place = self.rules.iter().position(|rule| rule.id.is_some_and(|own| own.is(id)));
         place.ok_or_else(|| refusal::not_found("instance_security_group_rule", id))
     }
 
     /// Checks a rule, and fills in what the cloud decides.
-    fn admit(&self, rule: Rule, place: u32, zone: &str, world: &mut World) -> Outcome<Rule> {
+    fn admit(&self, rule: Rule, place: u32, zone: &str, world: &mut World) -> Answer<Rule> {
         cidr("ip_range", &rule.ip_range)?;
         if let Some(id) = rule.id {
             self.find_rule(&id.to_string())?;

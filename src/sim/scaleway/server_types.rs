@@ -6,10 +6,10 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::listing::{Dialect, Page};
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::wire::{EMPTY, GB, object};
 use super::zone::Zone;
-use crate::sim::Request;
+use crate::sim::{Answer, Request};
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -163,7 +163,7 @@ impl Zone {
     }
 
     /// The type that a server is to get.
-    pub fn type_in_stock(&self, name: &str) -> Outcome<&'static ServerType> {
+    pub fn type_in_stock(&self, name: &str) -> Answer<&'static ServerType> {
         match self.server_types().find(|kind| kind.name == name) {
             None => Err(refusal::invalid("commercial_type", "constraint", "not a valid value")),
             Some(kind) if kind.availability() == "shortage" => Err(refusal::out_of_stock(name)),
@@ -171,7 +171,7 @@ impl Zone {
         }
     }
 
-    pub fn answer_server_types(&self, request: &Request, path: &[&str]) -> Outcome {
+    pub fn answer_server_types(&self, request: &Request, path: &[&str]) -> Answer {
         let page = Page::of(request, Dialect::Instance)?;
         let all: Vec<_> = self.server_types().collect();
         let shown = all[page.range(all.len())].iter();

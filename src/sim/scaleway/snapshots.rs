@@ -4,12 +4,12 @@ use serde::{Deserialize, Serialize};
 
 use super::id::Id;
 use super::images::Rename;
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::table::{Meta, resource};
 use super::volumes::Storage;
 use super::wire::{EMPTY, Either, body, instance_time, no_content, object, product_time, reply};
 use super::zone::Zone;
-use crate::sim::{Request, World};
+use crate::sim::{Answer, Request, World};
 
 pub struct Snapshot {
     meta: Meta,
@@ -40,7 +40,7 @@ impl Zone {
         request: &Request,
         path: &[&str],
         world: &mut World,
-    ) -> Outcome {
+    ) -> Answer {
         let snapshots = &self.stores[storage].snapshots;
         let (status, id) = match (request.method.as_str(), path) {
             ("GET", []) => {
@@ -69,13 +69,13 @@ impl Zone {
         if storage == Storage::Local { reply(status, object! { snapshot: snapshot }) } else { reply(status, snapshot) }
     }
 
-    pub fn ready_snapshot(&self, storage: Storage, id: Id) -> Outcome<&Snapshot> {
+    pub fn ready_snapshot(&self, storage: Storage, id: Id) -> Answer<&Snapshot> {
         let snapshots = &self.stores[storage].snapshots;
         let snapshot = snapshots.get(id)?;
         refusal::settled(snapshots.kind, id, snapshot.busy).map(|()| snapshot)
     }
 
-    fn create_snapshot(&mut self, storage: Storage, create: Create, world: &mut World) -> Outcome<Id> {
+    fn create_snapshot(&mut self, storage: Storage, create: Create, world: &mut World) -> Answer<Id> {
         let project = if storage == Storage::Local {
             refusal::absent("project_id", &create.project_id)?;
             refusal::absent("public", &create.public)?;

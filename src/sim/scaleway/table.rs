@@ -8,8 +8,9 @@ use jiff::Timestamp;
 use serde::Serialize;
 
 use super::id::Id;
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::wire::{assign, object};
+use crate::sim::Answer;
 
 /// What every resource has.
 pub struct Meta {
@@ -78,12 +79,12 @@ impl<T: Resource> Table<T> {
         Some(row)
     }
 
-    pub fn get(&self, id: Id) -> Outcome<&T> {
+    pub fn get(&self, id: Id) -> Answer<&T> {
         self.rows.get(&id).ok_or_else(|| refusal::not_found(self.kind, id))
     }
 
     /// The id in a path, if it names a row.
-    pub fn find(&self, text: &str) -> Outcome<Id> {
+    pub fn find(&self, text: &str) -> Answer<Id> {
         text.parse()
             .ok()
             .filter(|id: &Id| self.rows.contains_key(id))

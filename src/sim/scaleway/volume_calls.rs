@@ -3,11 +3,11 @@
 use serde::Deserialize;
 
 use super::id::Id;
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::volumes::{Storage, Volume};
 use super::wire::{GB, assign, body, no_content, object, reply};
 use super::zone::Zone;
-use crate::sim::{Request, World};
+use crate::sim::{Answer, Request, World};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -53,12 +53,12 @@ struct Patch {
     perf_iops: Option<u32>,
 }
 
-fn check_iops(iops: Option<u32>) -> Outcome<()> {
+fn check_iops(iops: Option<u32>) -> Answer<()> {
     refusal::constraint(matches!(iops, None | Some(5000 | 15000)), "perf_iops", "must be 5000 or 15000")
 }
 
 impl Zone {
-    pub fn answer_volumes(&mut self, storage: Storage, request: &Request, path: &[&str], world: &mut World) -> Outcome {
+    pub fn answer_volumes(&mut self, storage: Storage, request: &Request, path: &[&str], world: &mut World) -> Answer {
         let volumes = &self.stores[storage].volumes;
         let (status, id) = match (request.method.as_str(), path) {
             ("GET", []) => {
@@ -85,7 +85,7 @@ impl Zone {
     }
 
     /// The size of a new volume, which is empty or starts from a snapshot.
-    pub fn new_volume_size(&self, storage: Storage, size: Option<u64>, snapshot: Option<Id>) -> Outcome<u64> {
+    pub fn new_volume_size(&self, storage: Storage, size: Option<u64>, snapshot: Option<Id>) -> Answer<u64> {
         let least = snapshot.map(|id| self.ready_snapshot(storage, id)).transpose()?.map(|snapshot| snapshot.size);
         let size = size.or(least).ok_or_else(|| refusal::required(&["size"]))?;
         refusal::constraint(Some(size) >= least, "size", "must not be below the size of the snapshot")?;
@@ -93,14 +93,14 @@ impl Zone {
         Ok(size)
     }
 
-    fn create_local_volume(&mut self, create: CreateLocal, world: &mut World) -> Outcome<Id> {
+    fn create_local_volume(&mut self, create: CreateLocal, world: &mut World) -> Answer<Id> {
         refusal::constraint(create.volume_type != Some(Storage::Block), "volume_type", "use the Block API")?;
         let size = self.new_volume_size(Storage::Local, create.size, create.base_snapshot)?;
         let meta = self.meta(self.organization.project(create.project)?, create.name, create.tags, world);
         Ok(self.stores[Storage::Local].volumes.insert(Volume::new(meta, size, create.base_snapshot)))
     }
 
-    fn create_block_volume(&mut self, create: CreateBlock, world: &mut World) -> Outcome<Id> {
+    fn create_block_volume(&mut self, create: CreateBlock, world: &mut World) -> Answer<Id> {
         let (size, snapshot) = match (create.from_empty, create.from_snapshot) {
             (Some(FromEmpty { size }), None) => (Some(size), None),
             (None, Some(FromSnapshot { snapshot_id, size })) => (size, Some(snapshot_id)),
@@ -117,7 +117,7 @@ impl Zone {
         Ok(id)
     }
 
-    fn patch_volume(&mut self, storage: Storage, id: Id, patch: Patch, world: &World) -> Outcome<Id> {
+    fn patch_volume(&mut self, storage: Storage, id: Id, patch: Patch, world: &World) -> Answer<Id> {
         let volume = &self.stores[storage].volumes[id];
         let (size, iops) = (patch.size.unwrap_or(volume.size), patch.perf_iops.unwrap_or(volume.iops));
         if storage == Storage::Local {

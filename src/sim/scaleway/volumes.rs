@@ -7,11 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::id::Id;
 use super::listing::Dialect;
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::snapshots::Snapshot;
 use super::table::{Meta, Table, resource};
 use super::wire::{Either, GB, instance_time, object, product_time};
 use super::zone::Zone;
+use crate::sim::Answer;
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Storage {
@@ -30,7 +31,7 @@ impl Storage {
         self.either(Dialect::Instance, Dialect::Product)
     }
 
-    pub fn check_size(self, argument: &str, size: u64) -> Outcome<()> {
+    pub fn check_size(self, argument: &str, size: u64) -> Answer<()> {
         let largest = self.either(800, 10_000);
         let help = format!("must be a multiple of 512 between 1 GB and {largest} GB");
         refusal::constraint((GB..=largest * GB).contains(&size) && size.is_multiple_of(512), argument, &help)
@@ -105,7 +106,7 @@ impl Volume {
 }
 
 impl Zone {
-    pub fn settled_volume(&self, storage: Storage, id: Id) -> Outcome<&Volume> {
+    pub fn settled_volume(&self, storage: Storage, id: Id) -> Answer<&Volume> {
         let volumes = &self.stores[storage].volumes;
         let volume = volumes.get(id)?;
         refusal::settled(volumes.kind, id, volume.busy)?;

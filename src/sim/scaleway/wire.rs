@@ -6,8 +6,8 @@ use jiff::{Timestamp, tz::Offset};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use super::refusal::{self, Outcome};
-use crate::sim::{Reply, Request};
+use super::refusal;
+use crate::sim::{Answer, Reply, Request};
 
 pub const GB: u64 = 1_000_000_000;
 pub const EMPTY: [(); 0] = [];
@@ -32,15 +32,11 @@ pub enum Either<L, R> {
     Right(R),
 }
 
-pub fn to_json(value: impl Serialize) -> String {
-    serde_json::to_string(&value).expect("every key is a string")
+pub fn reply(status: u16, body: impl Serialize) -> Answer {
+    Ok(Reply::json(status, body))
 }
 
-pub fn reply(status: u16, body: impl Serialize) -> Outcome {
-    Ok(Reply::typed(status, "application/json", to_json(body)))
-}
-
-pub fn no_content() -> Outcome {
+pub fn no_content() -> Answer {
     Ok(Reply::empty(204))
 }
 
@@ -54,7 +50,7 @@ pub fn product_time(time: Timestamp) -> String {
     format!("{time:.6}")
 }
 
-pub fn body<T: DeserializeOwned>(request: &Request) -> Outcome<T> {
+pub fn body<T: DeserializeOwned>(request: &Request) -> Answer<T> {
     request.json().map_err(|cause| {
         let (path, problem) = cause.split_once(": ").unwrap_or(("body", &cause));
         match problem.split('`').collect::<Vec<_>>()[..] {
@@ -78,7 +74,7 @@ pub fn assign<T>(field: &mut T, given: Option<T>) {
 }
 
 /// An address and its prefix length.
-pub fn cidr(argument: &str, text: &str) -> Outcome<(IpAddr, u8)> {
+pub fn cidr(argument: &str, text: &str) -> Answer<(IpAddr, u8)> {
     let parsed = text.split_once('/').and_then(|(address, length)| address.parse().ok().zip(length.parse().ok()));
     parsed
         .filter(|(address, length): &(IpAddr, u8)| *length <= if address.is_ipv4() { 32 } else { 128 })

@@ -9,12 +9,12 @@ use super::networks::Network;
 use super::nics::Nic;
 use super::organization::Organization;
 use super::placement_groups::PlacementGroup;
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::security_groups::SecurityGroup;
 use super::servers::Servers;
 use super::table::{Meta, Table};
 use super::volumes::{Storage, Stores};
-use crate::sim::{Request, World};
+use crate::sim::{Answer, Request, World};
 
 type Change = Box<dyn FnOnce(&mut Zone, &mut World) + Send>;
 
@@ -92,7 +92,7 @@ impl Zone {
         path: &[&str],
         networks: &mut Table<Network>,
         world: &mut World,
-    ) -> Outcome {
+    ) -> Answer {
         match path {
             ["servers", server, "private_nics", rest @ ..] => {
                 self.answer_nics(request, self.servers.find(server)?, rest, networks, world)
@@ -107,7 +107,7 @@ impl Zone {
         }
     }
 
-    pub fn answer_storage(&mut self, storage: Storage, request: &Request, path: &[&str], world: &mut World) -> Outcome {
+    pub fn answer_storage(&mut self, storage: Storage, request: &Request, path: &[&str], world: &mut World) -> Answer {
         match path {
             ["volumes", rest @ ..] => self.answer_volumes(storage, request, rest, world),
             ["snapshots", rest @ ..] => self.answer_snapshots(storage, request, rest, world),

@@ -10,8 +10,8 @@ use super::labels::{Label, Labels};
 use super::network::{Access, Family, Interface, USUAL_INTERFACES};
 use super::server::{Server, Size, check_names};
 use super::storage::{Storage, Tier};
-use super::wire::{Answer, YesNo, error, one};
-use crate::sim::{Reply, World};
+use super::wire::{YesNo, error, one};
+use crate::sim::{Answer, World};
 
 const CREATE_SECONDS: f64 = 8.0;
 
@@ -95,7 +95,7 @@ struct NewAddress {
 }
 
 impl NewServer {
-    fn check(&self) -> Result<(), Reply> {
+    fn check(&self) -> Answer<()> {
         check_names(&self.title, &self.hostname)?;
         self.labels.check()?;
         let disks = &self.storage_devices.storage_device;
@@ -108,7 +108,7 @@ impl NewServer {
         Ok(())
     }
 
-    fn size(&self) -> Result<Size, Reply> {
+    fn size(&self) -> Answer<Size> {
         match self.plan.as_deref() {
             None | Some("custom") => Ok(Size::Custom {
                 cores: amount(&self.core_number, 1, "CORE_NUMBER_INVALID")?,
@@ -127,7 +127,7 @@ impl NewServer {
 }
 
 /// A number, which may come as a string.
-fn amount(value: &Option<Value>, default: u32, code: &str) -> Result<u32, Reply> {
+fn amount(value: &Option<Value>, default: u32, code: &str) -> Answer<u32> {
     let Some(value) = value else { return Ok(default) };
     value.to_string().trim_matches('"').parse().map_err(|_| error(400, code, format!("{value} is not a valid amount.")))
 }

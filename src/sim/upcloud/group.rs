@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::UpCloud;
 use super::labels::Labels;
-use super::wire::{Answer, body, check_title, error, list, locate, new_uuid, no_route, one};
-use crate::sim::{Reply, Request, World};
+use super::wire::{body, check_title, error, list, locate, new_uuid, no_route, one};
+use crate::sim::{Answer, Reply, Request, World};
 
 /// Its members are the servers that name it.
 pub struct Group {
@@ -78,7 +78,7 @@ impl UpCloud {
         }
     }
 
-    pub(super) fn group_index(&self, uuid: &str) -> Result<usize, Reply> {
+    pub(super) fn group_index(&self, uuid: &str) -> Answer<usize> {
         locate("group", uuid, self.groups.iter().map(|group| &group.uuid))
     }
 
@@ -110,7 +110,7 @@ impl UpCloud {
         Ok(self.group_reply(index))
     }
 
-    fn add_member(&mut self, index: usize, member: NewMember) -> Result<(), Reply> {
+    fn add_member(&mut self, index: usize, member: NewMember) -> Answer<()> {
         let Group { uuid: group, policy, .. } = &self.groups[index];
         let members = self.servers.iter().filter(|server| server.is_in(group));
         let mut members: Vec<_> = members.map(|server| server.uuid.clone()).collect();
@@ -123,7 +123,7 @@ impl UpCloud {
         Ok(())
     }
 
-    fn remove_member(&mut self, group: &str, uuid: &str) -> Result<(), Reply> {
+    fn remove_member(&mut self, group: &str, uuid: &str) -> Answer<()> {
         let index = self.server_index(uuid)?;
         match self.servers[index].group.take_if(|current| current == group) {
             Some(_) => Ok(()),
@@ -132,9 +132,9 @@ impl UpCloud {
     }
 
     /// Only newcomers are judged, so that a group which is already unmet can still be edited.
-    fn check_members(&self, group: &str, policy: Policy, uuids: &[String]) -> Result<(), Reply> {
+    fn check_members(&self, group: &str, policy: Policy, uuids: &[String]) -> Answer<()> {
         let members = uuids.iter().map(|uuid| Ok(&self.servers[self.server_index(uuid)?]));
-        let members = members.collect::<Result<Vec<_>, Reply>>()?;
+        let members = members.collect::<Answer<Vec<_>>>()?;
         for newcomer in members.iter().filter(|member| !member.is_in(group)) {
             if newcomer.group.is_some() {
                 return Err(already_in_a_group(&newcomer.uuid));

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::wire::error;
-use crate::sim::{Reply, Request};
+use crate::sim::{Answer, Request};
 
 #[derive(Default, Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -29,7 +29,7 @@ impl Labels {
         self.label.extend(wanted.label);
     }
 
-    pub fn check(&self) -> Result<(), Reply> {
+    pub fn check(&self) -> Answer<()> {
         for (index, Label { key, value }) in self.label.iter().enumerate() {
             let printable = key.bytes().all(|byte| matches!(byte, b' '..=b'~'));
             if !printable || !(2..=32).contains(&key.len()) || key.starts_with('_') {

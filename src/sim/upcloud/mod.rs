@@ -17,9 +17,9 @@ use jiff::Timestamp;
 use serde_json::json;
 use server::Server;
 use storage::Storage;
-use wire::{Answer, error, list, no_route};
+use wire::{error, list, no_route};
 
-use super::{Account, Cloud, Options, Reply, Request, World};
+use super::{Account, Answer, Cloud, Options, Request, World};
 
 const USERNAME: &str = "demo";
 
@@ -54,13 +54,7 @@ impl Cloud for UpCloud {
         demo::keep_busy(self, world);
     }
 
-    fn answer(&mut self, request: &Request, world: &mut World) -> Reply {
-        self.route(request, world).unwrap_or_else(|refusal| refusal)
-    }
-}
-
-impl UpCloud {
-    fn route(&mut self, request: &Request, world: &mut World) -> Answer {
+    fn answer(&mut self, request: &Request, world: &mut World) -> Answer {
         if !self.admits(request) {
             let message = "Authentication failed using the given username and password.";
             return Err(error(401, "AUTHENTICATION_FAILED", message));
@@ -79,7 +73,9 @@ impl UpCloud {
             _ => Err(no_route()),
         }
     }
+}
 
+impl UpCloud {
     /// The user's password is the token, with or without its prefix.
     fn admits(&self, request: &Request) -> bool {
         let basic = |password| format!("Basic {}", BASE64_STANDARD.encode(format!("{USERNAME}:{password}")));

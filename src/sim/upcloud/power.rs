@@ -7,8 +7,8 @@ use serde_json::json;
 use super::UpCloud;
 use super::group::{Policy, strict_policy_not_met};
 use super::server::Server;
-use super::wire::{Answer, body, error, one};
-use crate::sim::{Reply, Request, World};
+use super::wire::{body, error, one};
+use crate::sim::{Answer, Reply, Request, World};
 
 const START_SECONDS: f64 = 4.0;
 const STOP_SECONDS: f64 = 4.0;
@@ -52,7 +52,7 @@ impl State {
 }
 
 impl Shutdown {
-    fn check(&self, timeout_actions: &[&str]) -> Result<(), Reply> {
+    fn check(&self, timeout_actions: &[&str]) -> Answer<()> {
         if !matches!(self.stop_type.as_deref(), None | Some("soft" | "hard")) {
             return Err(error(400, "STOP_TYPE_INVALID", "The stop type must be soft or hard."));
         }
@@ -76,7 +76,7 @@ impl Server {
         }
     }
 
-    pub fn require(&self, wanted: State) -> Result<(), Reply> {
+    pub fn require(&self, wanted: State) -> Answer<()> {
         let state = if self.upcoming.is_empty() { self.state } else { State::Maintenance };
         if state == wanted {
             return Ok(());
@@ -92,17 +92,17 @@ impl Server {
         self.upcoming.push_back((done, State::Started));
     }
 
-    pub fn stop(&mut self, shutdown: Shutdown, world: &World) -> Result<(), Reply> {
+    pub fn stop(&mut self, shutdown: Shutdown, world: &World) -> Answer<()> {
         shutdown.check(&[])?;
         self.go_down(State::Stopped, world.after(STOP_SECONDS), world)
     }
 
-    pub fn restart(&mut self, shutdown: Shutdown, world: &World) -> Result<(), Reply> {
+    pub fn restart(&mut self, shutdown: Shutdown, world: &World) -> Answer<()> {
         shutdown.check(&["destroy", "ignore"])?;
         self.go_down(State::Started, world.after(RESTART_SECONDS).max(world.now() + SHORTEST_RESTART), world)
     }
 
-    fn go_down(&mut self, end: State, done: Timestamp, world: &World) -> Result<(), Reply> {
+    fn go_down(&mut self, end: State, done: Timestamp, world: &World) -> Answer<()> {
         self.require(State::Started)?;
         self.upcoming.extend([(world.after(REACTION_SECONDS), State::Maintenance), (done, end)]);
         Ok(())
@@ -125,7 +125,7 @@ impl UpCloud {
     }
 
     /// The least busy host of the zone, apart from the server's group if its policy asks for that.
-    pub(super) fn choose_host(&self, server: &Server, avoid: Option<u64>) -> Result<u64, Reply> {
+    pub(super) fn choose_host(&self, server: &Server, avoid: Option<u64>) -> Answer<u64> {
         let group = self.groups.iter().find(|group| server.is_in(&group.uuid));
         let policy = group.map_or(Policy::No, |group| group.policy);
         let guests = |host| self.servers.iter().filter(move |guest| guest.host == Some(host));

@@ -11,8 +11,8 @@ use super::catalog::{Plan, Zone};
 use super::labels::Labels;
 use super::network::Interface;
 use super::power::State;
-use super::wire::{Answer, YesNo, body, check_title, error, list, locate, new_uuid, no_route, one};
-use crate::sim::{Reply, Request, World};
+use super::wire::{YesNo, body, check_title, error, list, locate, new_uuid, no_route, one};
+use crate::sim::{Answer, Reply, Request, World};
 
 pub struct Server {
     pub uuid: String,
@@ -80,7 +80,7 @@ impl Server {
         self.uuid != other.uuid && self.host.is_some() && self.host == other.host
     }
 
-    fn update(&mut self, patch: ServerPatch) -> Result<(), Reply> {
+    fn update(&mut self, patch: ServerPatch) -> Answer<()> {
         let title = patch.title.unwrap_or_else(|| self.title.clone());
         let hostname = patch.hostname.unwrap_or_else(|| self.hostname.clone());
         check_names(&title, &hostname)?;
@@ -147,7 +147,7 @@ impl UpCloud {
         }
     }
 
-    pub(super) fn server_index(&self, uuid: &str) -> Result<usize, Reply> {
+    pub(super) fn server_index(&self, uuid: &str) -> Answer<usize> {
         locate("server", uuid, self.servers.iter().map(|server| &server.uuid))
     }
 
@@ -196,7 +196,7 @@ impl UpCloud {
     }
 }
 
-pub fn check_names(title: &str, hostname: &str) -> Result<(), Reply> {
+pub fn check_names(title: &str, hostname: &str) -> Answer<()> {
     let valid_part =
         |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'-');
     if hostname.len() > 128 || !hostname.split('.').all(valid_part) {

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::UpCloud;
 use super::labels::Label;
-use super::wire::{Answer, YesNo, error, list, locate, new_uuid, no_route, one};
-use crate::sim::{Reply, Request, World};
+use super::wire::{YesNo, error, list, locate, new_uuid, no_route, one};
+use crate::sim::{Answer, Reply, Request, World};
 
 pub struct Storage {
     uuid: String,
@@ -112,7 +112,7 @@ impl UpCloud {
         }
     }
 
-    fn storage_index(&self, uuid: &str) -> Result<usize, Reply> {
+    fn storage_index(&self, uuid: &str) -> Answer<usize> {
         locate("storage", uuid, self.storages.iter().map(|storage| &storage.uuid))
     }
 }

@@ -6,9 +6,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::sim::{Reply, Request, World};
-
-pub type Answer = Result<Reply, Reply>;
+use crate::sim::{Answer, Reply, Request, World};
 
 #[derive(Clone, Copy, Default, Deserialize, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -41,7 +39,7 @@ pub fn no_route() -> Reply {
 }
 
 /// The object inside a body of the form `{key: {...}}`.
-pub fn body<T: DeserializeOwned>(request: &Request, key: &str) -> Result<T, Reply> {
+pub fn body<T: DeserializeOwned>(request: &Request, key: &str) -> Answer<T> {
     let mut wrapper: BTreeMap<String, T> = request.json().map_err(|cause| {
         let code = if cause.contains("unknown field") { "UNKNOWN_ATTRIBUTE" } else { "BODY_MALFORMED" };
         error(400, code, format!("The request body is invalid: {cause}."))
@@ -56,7 +54,7 @@ pub fn new_uuid(prefix: &str, world: &mut World) -> String {
 }
 
 /// Where `uuid` is among `known`. A malformed id is a bad request, not a missing resource.
-pub fn locate<'a>(noun: &str, uuid: &str, mut known: impl Iterator<Item = &'a String>) -> Result<usize, Reply> {
+pub fn locate<'a>(noun: &str, uuid: &str, mut known: impl Iterator<Item = &'a String>) -> Answer<usize> {
     let code = |suffix| format!("{}_{suffix}", noun.to_uppercase());
     let well_formed = uuid.split('-').map(str::len).eq([8, 4, 4, 4, 12])
         && uuid.chars().all(|letter| letter == '-' || letter.is_ascii_hexdigit());
@@ -67,7 +65,7 @@ pub fn locate<'a>(noun: &str, uuid: &str, mut known: impl Iterator<Item = &'a St
     index.ok_or_else(|| error(404, &code("NOT_FOUND"), format!("The {noun} {uuid} does not exist.")))
 }
 
-pub fn check_title(title: &str, code: &str) -> Result<(), Reply> {
+pub fn check_title(title: &str, code: &str) -> Answer<()> {
     match title.chars().count() {
         1..=255 => Ok(()),
         _ => Err(error(400, code, "The title must have 1 to 255 characters.")),

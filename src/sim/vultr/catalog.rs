@@ -4,8 +4,8 @@ use std::sync::LazyLock;
 
 use serde_json::{Value, json};
 
-use super::wire::{Answer, error, page};
-use crate::sim::{Reply, Request};
+use super::wire::{error, page};
+use crate::sim::{Answer, Reply, Request};
 
 pub const VERSIONS: [&str; 3] = ["v1.33.0+1", "v1.32.4+1", "v1.31.8+1"];
 

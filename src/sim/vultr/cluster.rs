@@ -6,8 +6,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::pool::{NewPool, Pool};
-use super::wire::{Answer, body, date, error, no_route, page, wrong_method};
-use crate::sim::{Reply, Request, World};
+use super::wire::{body, date, error, no_route, page, wrong_method};
+use crate::sim::{Answer, Reply, Request, World};
 
 pub struct Cluster {
     pub id: String,
@@ -46,7 +46,7 @@ impl Cluster {
         }
     }
 
-    fn pool_index(&self, id: &str) -> Result<usize, Reply> {
+    fn pool_index(&self, id: &str) -> Answer<usize> {
         self.pools.iter().position(|pool| pool.id == id).ok_or_else(|| error(400, "Invalid NodePool ID"))
     }
 

@@ -5,8 +5,8 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::catalog::Plan;
-use super::wire::{Answer, date, error, no_route};
-use crate::sim::{Reply, Request, World};
+use super::wire::{date, error, no_route};
+use crate::sim::{Answer, Reply, Request, World};
 
 const BOOT_SECONDS: f64 = 4.0;
 const HALT_SECONDS: f64 = 2.0;
@@ -47,7 +47,7 @@ pub struct InstancePatch {
 
 impl Power {
     /// Starting a running instance restarts it, so `start` and `reboot` are one.
-    pub fn named(action: &str) -> Result<Self, Reply> {
+    pub fn named(action: &str) -> Answer<Self> {
         match action {
             "start" | "reboot" => Ok(Self::On),
             "halt" => Ok(Self::Off),
@@ -93,7 +93,7 @@ impl Instance {
         })
     }
 
-    pub fn require_unlocked(&self, failure: &str, world: &World) -> Result<(), Reply> {
+    pub fn require_unlocked(&self, failure: &str, world: &World) -> Answer<()> {
         if self.server_status(world) == "ok" {
             return Ok(());
         }

@@ -4,8 +4,8 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::wire::{Answer, error, no_route, wrong_method};
-use crate::sim::{Reply, Request, World};
+use super::wire::{error, no_route, wrong_method};
+use crate::sim::{Answer, Reply, Request, World};
 
 #[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
@@ -107,7 +107,7 @@ impl<M: Mark> Marks<M> {
         }
     }
 
-    fn add(&mut self, mark: M, world: &mut World) -> Result<Value, Reply> {
+    fn add(&mut self, mark: M, world: &mut World) -> Answer<Value> {
         if mark.key().is_empty() {
             return Err(error(422, format!("A {} needs a key.", M::NOUN)));
         }

@@ -12,9 +12,9 @@ use cluster::Cluster;
 use instance::{Instance, Power};
 use serde::Deserialize;
 use serde_json::json;
-use wire::{Answer, body, error, no_route, page};
+use wire::{body, error, no_route, page};
 
-use super::{Account, Cloud, Options, Reply, Request, World};
+use super::{Account, Answer, Cloud, Options, Reply, Request, World};
 
 pub struct Vultr {
     api_key: String,
@@ -49,13 +49,7 @@ impl Cloud for Vultr {
         }
     }
 
-    fn answer(&mut self, request: &Request, world: &mut World) -> Reply {
-        self.route(request, world).unwrap_or_else(|refusal| refusal)
-    }
-}
-
-impl Vultr {
-    fn route(&mut self, request: &Request, world: &mut World) -> Answer {
+    fn answer(&mut self, request: &Request, world: &mut World) -> Answer {
         let path = request.path();
         let ["v2", path @ ..] = path.as_slice() else { return Err(no_route()) };
         match (request.method.as_str(), path) {
@@ -71,7 +65,9 @@ impl Vultr {
             _ => Err(no_route()),
         }
     }
+}
 
+impl Vultr {
     fn route_clusters(&mut self, request: &Request, path: &[&str], world: &mut World) -> Answer {
         match (request.method.as_str(), path) {
             ("GET", []) => page(request, "vke_clusters", self.clusters.iter().map(|cluster| cluster.to_json(world))),
@@ -124,7 +120,7 @@ impl Vultr {
         self.instances.iter_mut().chain(pools.flat_map(|pool| pool.workers()))
     }
 
-    fn instance(&mut self, id: &str) -> Result<&mut Instance, Reply> {
+    fn instance(&mut self, id: &str) -> Answer<&mut Instance> {
         self.all_instances().find(|instance| instance.id == id).ok_or_else(|| error(404, "instance not found"))
     }
 }

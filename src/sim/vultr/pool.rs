@@ -9,8 +9,8 @@ use super::catalog::Plan;
 use super::cluster::Cluster;
 use super::instance::Instance;
 use super::labels::{Label, Marks, Taint};
-use super::wire::{Answer, body, date, error, no_route, page, wrong_method};
-use crate::sim::{Reply, Request, World};
+use super::wire::{body, date, error, no_route, page, wrong_method};
+use crate::sim::{Answer, Reply, Request, World};
 
 const MOST_NODES: usize = 200;
 const CLOSING_SECONDS: f64 = 3.0;
@@ -93,7 +93,7 @@ impl Size {
     /// A new pool must name its quantity.
     const UNSET: Self = Self { quantity: 0, auto_scaler: false, min: 1, max: 1 };
 
-    fn with(self, auto_scaler: Option<bool>, [quantity, min, max]: [Option<isize>; 3]) -> Result<Self, Reply> {
+    fn with(self, auto_scaler: Option<bool>, [quantity, min, max]: [Option<isize>; 3]) -> Answer<Self> {
         let size = Self {
             quantity: node_count("node_quantity", quantity, self.quantity)?,
             auto_scaler: auto_scaler.unwrap_or(self.auto_scaler),
@@ -107,7 +107,7 @@ impl Size {
     }
 }
 
-fn node_count(field: &str, wanted: Option<isize>, current: usize) -> Result<usize, Reply> {
+fn node_count(field: &str, wanted: Option<isize>, current: usize) -> Answer<usize> {
     match wanted.map_or(current, |wanted| wanted.try_into().unwrap_or(0)) {
         0 => Err(error(400, format!("`{field}` must be a positive integer."))),
         count @ ..=MOST_NODES => Ok(count),
@@ -116,7 +116,7 @@ fn node_count(field: &str, wanted: Option<isize>, current: usize) -> Result<usiz
 }
 
 impl Pool {
-    pub fn new(wanted: NewPool, cluster: &Cluster, world: &mut World) -> Result<Self, Reply> {
+    pub fn new(wanted: NewPool, cluster: &Cluster, world: &mut World) -> Answer<Self> {
         if wanted.label.is_empty() {
             return Err(error(400, "`label` is required."));
         }

@@ -5,9 +5,7 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::sim::{Reply, Request};
-
-pub type Answer = Result<Reply, Reply>;
+use crate::sim::{Answer, Reply, Request};
 
 const DEFAULT_PAGE: usize = 100;
 const LARGEST_PAGE: usize = 500;
@@ -28,7 +26,7 @@ pub fn wrong_method() -> Reply {
     error(405, "Invalid HTTP method.")
 }
 
-pub fn body<T: DeserializeOwned>(request: &Request) -> Result<T, Reply> {
+pub fn body<T: DeserializeOwned>(request: &Request) -> Answer<T> {
     request.json().map_err(|cause| error(400, format!("Invalid request body: {cause}")))
 }
 

@@ -76,11 +76,8 @@ impl Cloud for Yandex {
         }
     }
 
-    fn answer(&mut self, request: &Request, world: &mut World) -> Reply {
-        match self.route(request, world) {
-            Ok(body) => Reply::json(200, body),
-            Err(status) => status.reply(world),
-        }
+    fn answer(&mut self, request: &Request, world: &mut World) -> super::Answer {
+        self.route(request, world).map(|body| Reply::json(200, body)).map_err(|status| status.reply(world))
     }
 }
 

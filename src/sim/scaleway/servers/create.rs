@@ -6,14 +6,14 @@ use serde::Deserialize;
 
 use super::disks::{Template, check_fit};
 use super::{BootType, Server};
-use crate::sim::World;
 use crate::sim::scaleway::id::Id;
 use crate::sim::scaleway::images::Image;
-use crate::sim::scaleway::refusal::{self, Outcome};
+use crate::sim::scaleway::refusal;
 use crate::sim::scaleway::server_types::ServerType;
 use crate::sim::scaleway::volumes::{Storage, Volume};
 use crate::sim::scaleway::wire::assign;
 use crate::sim::scaleway::zone::Zone;
+use crate::sim::{Answer, World};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -48,7 +48,7 @@ struct NewVolume {
 }
 
 impl Create {
-    fn check_required(&self) -> Outcome<()> {
+    fn check_required(&self) -> Answer<()> {
         let has_no_disk = self.image.is_none() && self.volumes.is_empty();
         let keys =
             [("commercial_type", self.commercial_type.is_none()), ("image", has_no_disk), ("volumes", has_no_disk)];
@@ -58,13 +58,13 @@ impl Create {
 }
 
 /// Both switches date from NAT addresses, and now have one value each.
-pub(super) fn check_routed(enable_ipv6: Option<bool>, routed_ip_enabled: Option<bool>) -> Outcome<()> {
+pub(super) fn check_routed(enable_ipv6: Option<bool>, routed_ip_enabled: Option<bool>) -> Answer<()> {
     refusal::constraint(enable_ipv6 != Some(true), "enable_ipv6", "attach an IP of type routed_ipv6")?;
     refusal::constraint(routed_ip_enabled != Some(false), "routed_ip_enabled", "NAT IPs are no longer offered")
 }
 
 impl Zone {
-    pub(super) fn create_server(&mut self, mut create: Create, world: &mut World) -> Outcome<Id> {
+    pub(super) fn create_server(&mut self, mut create: Create, world: &mut World) -> Answer<Id> {
         create.check_required()?;
         check_routed(create.enable_ipv6, create.routed_ip_enabled)?;
         let project = self.organization.project(create.project)?;
@@ -87,7 +87,7 @@ impl Zone {
             Some(image) if key == 0 => root_from(image, &template),
             _ => self.plan_volume(key, template),
         });
-        let new: Vec<_> = new.collect::<Outcome<_>>()?;
+        let new: Vec<_> = new.collect::<Answer<_>>()?;
         let new_local_size: u64 = new.iter().map(|volume| volume.storage.either(volume.size, 0)).sum();
         check_fit(kind, count, self.local_size(&existing) + new_local_size)?;
 
@@ -108,7 +108,7 @@ impl Zone {
         Ok(id)
     }
 
-    fn boot_image(&self, image: &str, kind: &ServerType, root: &Template) -> Outcome<&Image> {
+    fn boot_image(&self, image: &str, kind: &ServerType, root: &Template) -> Answer<&Image> {
         let is_from_image = root.id.is_none() && root.base_snapshot.is_none();
         refusal::constraint(is_from_image, "image", "give an image or a root volume, not both")?;
         let image = match image.parse() {
@@ -122,7 +122,7 @@ impl Zone {
         Ok(image)
     }
 
-    fn plan_volume(&self, key: u8, template: Template) -> Outcome<NewVolume> {
+    fn plan_volume(&self, key: u8, template: Template) -> Answer<NewVolume> {
         let Template { volume_type, name, size, base_snapshot: snapshot, boot, .. } = template;
         refusal::constraint(key > 0 || snapshot.is_some(), "volumes.0", "needs an image, a volume or a snapshot")?;
         let storage = volume_type.unwrap_or(Storage::Local);
@@ -131,7 +131,7 @@ impl Zone {
     }
 }
 
-fn root_from(image: &Image, template: &Template) -> Outcome<NewVolume> {
+fn root_from(image: &Image, template: &Template) -> Answer<NewVolume> {
     let (storage, size) = (image.storage, template.size.unwrap_or(image.size));
     refusal::constraint(template.name.is_none(), "volumes.0.name", "a volume made from an image takes no name")?;
     let is_same_storage = template.volume_type.is_none_or(|asked| asked == storage);

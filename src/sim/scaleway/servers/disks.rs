@@ -5,12 +5,12 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 
 use super::Server;
-use crate::sim::World;
 use crate::sim::scaleway::id::Id;
-use crate::sim::scaleway::refusal::{self, Outcome};
+use crate::sim::scaleway::refusal;
 use crate::sim::scaleway::server_types::ServerType;
 use crate::sim::scaleway::volumes::{Link, Storage, Volume};
 use crate::sim::scaleway::zone::Zone;
+use crate::sim::{Answer, World};
 
 const MOST_VOLUMES: u8 = 16;
 
@@ -51,7 +51,7 @@ pub(super) struct Detach {
     volume_id: Id,
 }
 
-pub(super) fn check_fit(kind: &ServerType, count: usize, local_size: u64) -> Outcome<()> {
+pub(super) fn check_fit(kind: &ServerType, count: usize, local_size: u64) -> Answer<()> {
     refusal::constraint(count <= MOST_VOLUMES.into(), "volumes", "a server has at most 16 volumes")?;
     let help = format!("the total size of local volumes must be between 0 and {} bytes", kind.local_size);
     refusal::constraint(local_size <= kind.local_size, "volumes", &help)
@@ -67,7 +67,7 @@ impl Zone {
     }
 
     /// The slots for the templates that name a volume. A bare id is a local one, unless the server has it already.
-    pub(super) fn existing_slots(&self, templates: &BTreeMap<u8, Template>, server: Option<&Server>) -> Outcome<Slots> {
+    pub(super) fn existing_slots(&self, templates: &BTreeMap<u8, Template>, server: Option<&Server>) -> Answer<Slots> {
         let mut slots = Slots::new();
         for (key, template) in templates {
             let Some(volume) = template.id else { continue };
@@ -83,13 +83,13 @@ impl Zone {
         Ok(slots)
     }
 
-    fn free_volume(&self, storage: Option<Storage>, id: Id) -> Outcome<Storage> {
+    fn free_volume(&self, storage: Option<Storage>, id: Id) -> Answer<Storage> {
         let storage = storage.unwrap_or(Storage::Local);
         refusal::unused(self.settled_volume(storage, id)?.server.is_none(), "the volume is already attached")?;
         Ok(storage)
     }
 
-    pub(super) fn check_volumes(&self, server: &Server, kind: &ServerType, wanted: &Slots) -> Outcome<()> {
+    pub(super) fn check_volumes(&self, server: &Server, kind: &ServerType, wanted: &Slots) -> Answer<()> {
         if differing(&server.volumes, wanted)
             .chain(differing(wanted, &server.volumes))
             .any(|slot| slot.storage == Storage::Local)
@@ -99,7 +99,7 @@ impl Zone {
         check_fit(kind, wanted.len(), self.local_size(wanted))
     }
 
-    pub(super) fn attach_volume(&mut self, id: Id, attach: Attach, world: &World) -> Outcome<()> {
+    pub(super) fn attach_volume(&mut self, id: Id, attach: Attach, world: &World) -> Answer<()> {
         let storage = self.free_volume(attach.volume_type, attach.volume_id)?;
         let mut slots = self.servers[id].volumes.clone();
         let key = (0..MOST_VOLUMES).find(|key| !slots.contains_key(key)).unwrap_or(MOST_VOLUMES);
@@ -107,14 +107,14 @@ impl Zone {
         self.change_volumes(id, slots, world)
     }
 
-    pub(super) fn detach_volume(&mut self, id: Id, Detach { volume_id }: Detach, world: &World) -> Outcome<()> {
+    pub(super) fn detach_volume(&mut self, id: Id, Detach { volume_id }: Detach, world: &World) -> Answer<()> {
         let mut slots = self.servers[id].volumes.clone();
         slots.retain(|_, slot| slot.volume != volume_id);
         refusal::constraint(slots.len() < self.servers[id].volumes.len(), "volume_id", "not attached to this server")?;
         self.change_volumes(id, slots, world)
     }
 
-    fn change_volumes(&mut self, id: Id, wanted: Slots, world: &World) -> Outcome<()> {
+    fn change_volumes(&mut self, id: Id, wanted: Slots, world: &World) -> Answer<()> {
         let server = &self.servers[id];
         self.check_volumes(server, server.kind, &wanted)?;
         self.set_volumes(id, wanted, world);

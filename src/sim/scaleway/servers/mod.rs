@@ -21,12 +21,12 @@ pub use store::Servers;
 use super::id::Id;
 use super::ips::Ip;
 use super::listing::{Dialect, is_true};
-use super::refusal::{self, Outcome};
+use super::refusal;
 use super::server_types::ServerType;
 use super::table::{Meta, resource};
 use super::wire::{body, no_content, object, reply};
 use super::zone::Zone;
-use crate::sim::{Reply, Request, World};
+use crate::sim::{Answer, Reply, Request, World};
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -79,7 +79,7 @@ impl Server {
         }
     }
 
-    fn answer_user_data(&mut self, request: &Request, path: &[&str]) -> Outcome {
+    fn answer_user_data(&mut self, request: &Request, path: &[&str]) -> Answer {
         let missing = || Reply::typed(404, "text/plain", "");
         match (request.method.as_str(), path) {
             ("GET", []) => reply(200, object! { user_data: self.user_data.keys().collect::<Vec<_>>() }),
@@ -100,7 +100,7 @@ impl Server {
 }
 
 impl Zone {
-    pub fn answer_servers(&mut self, request: &Request, path: &[&str], world: &mut World) -> Outcome {
+    pub fn answer_servers(&mut self, request: &Request, path: &[&str], world: &mut World) -> Answer {
         let Some((id, path)) = path.split_first() else {
             return match request.method.as_str() {
                 "GET" => self.list_servers(request),
@@ -129,11 +129,11 @@ impl Zone {
         self.reply_server(200, id)
     }
 
-    fn reply_server(&self, status: u16, id: Id) -> Outcome {
+    fn reply_server(&self, status: u16, id: Id) -> Answer {
         reply(status, object! { server: self.server_json(&self.servers[id]) })
     }
 
-    fn list_servers(&mut self, request: &Request) -> Outcome {
+    fn list_servers(&mut self, request: &Request) -> Answer {
         let (by_change, descending) = match request.query("order").unwrap_or("creation_date_desc") {
             "creation_date_asc" => (false, false),
             "creation_date_desc" => (false, true),

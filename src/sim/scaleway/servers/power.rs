@@ -1,15 +1,16 @@
 //! Power states, the actions between them, and the two ways to destroy a server.
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::Server;
-use crate::sim::World;
 use crate::sim::scaleway::id::Id;
 use crate::sim::scaleway::images::Image;
-use crate::sim::scaleway::refusal::{self, Outcome};
+use crate::sim::scaleway::refusal;
 use crate::sim::scaleway::volumes::{Link, Storage};
-use crate::sim::scaleway::wire::{instance_time, no_content, object, reply, to_json};
+use crate::sim::scaleway::wire::{instance_time, no_content, object, reply};
 use crate::sim::scaleway::zone::Zone;
+use crate::sim::{Answer, World};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum State {
@@ -85,14 +86,14 @@ impl Zone {
         }
     }
 
-    pub(super) fn act(&mut self, id: Id, Order { action, name }: Order, world: &mut World) -> Outcome {
+    pub(super) fn act(&mut self, id: Id, Order { action, name }: Order, world: &mut World) -> Answer {
         let server = &self.servers[id];
         let allowed = self.allowed_actions(server);
         if !allowed.contains(&action) {
             refusal::settled(self.servers.kind, id, server.state.passing())?;
             refusal::rule(!allowed.is_empty(), "a volume of the server is busy")?;
             let state = server.state.words().0;
-            refusal::rule(false, &format!("action {} is not allowed on a server that is {state}", to_json(action)))?;
+            refusal::rule(false, &format!("action {} is not allowed on a server that is {state}", json!(action)))?;
         }
         let is_harmless = matches!(action, Action::Poweron | Action::Backup);
         refusal::rule(is_harmless || !server.protected, "server is protected")?;
@@ -139,12 +140,12 @@ impl Zone {
         self.settle_dynamic_ip(id, world);
     }
 
-    pub(super) fn check_stopped(&self, server: &Server, purpose: &str) -> Outcome<()> {
+    pub(super) fn check_stopped(&self, server: &Server, purpose: &str) -> Answer<()> {
         refusal::settled(self.servers.kind, server.meta.id, server.state.passing())?;
         refusal::rule(server.state == State::Stopped, &format!("server must be stopped to {purpose}"))
     }
 
-    pub(super) fn delete_server(&mut self, id: Id, world: &mut World) -> Outcome {
+    pub(super) fn delete_server(&mut self, id: Id, world: &mut World) -> Answer {
         let server = &self.servers[id];
         refusal::rule(!server.protected, "server is protected")?;
         self.check_stopped(server, "be deleted")?;
@@ -172,7 +173,7 @@ impl Zone {
     }
 
     /// Snapshots every volume, and makes an image of the first.
-    fn back_up(&mut self, id: Id, name: Option<String>, world: &mut World) -> Outcome<Id> {
+    fn back_up(&mut self, id: Id, name: Option<String>, world: &mut World) -> Answer<Id> {
         let server = &self.servers[id];
         let (project, arch) = (server.meta.project, server.kind.arch);
         let slots: Vec<_> = server.volumes.values().copied().collect();

@@ -7,12 +7,12 @@ use serde::Deserialize;
 use super::create::check_routed;
 use super::disks::{Slots, Template, check_fit};
 use super::{BootType, Server};
-use crate::sim::World;
 use crate::sim::scaleway::id::Id;
-use crate::sim::scaleway::refusal::{self, Outcome};
+use crate::sim::scaleway::refusal;
 use crate::sim::scaleway::server_types::ServerType;
 use crate::sim::scaleway::wire::{assign, nullable};
 use crate::sim::scaleway::zone::Zone;
+use crate::sim::{Answer, World};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -44,7 +44,7 @@ struct GroupReference {
 }
 
 impl Zone {
-    pub(super) fn patch_server(&mut self, id: Id, patch: Patch, world: &mut World) -> Outcome<()> {
+    pub(super) fn patch_server(&mut self, id: Id, patch: Patch, world: &mut World) -> Answer<()> {
         let server = &self.servers[id];
         check_routed(patch.enable_ipv6, patch.routed_ip_enabled)?;
         refusal::constraint(patch.name.as_deref() != Some(""), "name", "must not be empty")?;
@@ -89,14 +89,14 @@ impl Zone {
         Ok(())
     }
 
-    fn new_slots(&self, server: &Server, kind: &ServerType, templates: &BTreeMap<u8, Template>) -> Outcome<Slots> {
+    fn new_slots(&self, server: &Server, kind: &ServerType, templates: &BTreeMap<u8, Template>) -> Answer<Slots> {
         let slots = self.existing_slots(templates, Some(server))?;
         refusal::constraint(slots.len() == templates.len(), "volumes", "every entry needs an id")?;
         self.check_volumes(server, kind, &slots)?;
         Ok(slots)
     }
 
-    fn new_type(&self, server: &Server, name: &str) -> Outcome<&'static ServerType> {
+    fn new_type(&self, server: &Server, name: &str) -> Answer<&'static ServerType> {
         self.check_stopped(server, "change its type")?;
         refusal::rule(server.placement_group.is_none(), "a server in a placement group cannot change its type")?;
         let kind = self.type_in_stock(name)?;
@@ -104,7 +104,7 @@ impl Zone {
         Ok(kind)
     }
 
-    pub(super) fn check_move_to(&self, kind: &ServerType, server: &Server) -> Outcome<()> {
+    pub(super) fn check_move_to(&self, kind: &ServerType, server: &Server) -> Answer<()> {
         let is_alike = (kind.arch, kind.is_windows()) == (server.kind.arch, server.kind.is_windows());
         refusal::constraint(is_alike, "commercial_type", "the architecture or the operating system differs")?;
         check_fit(kind, server.volumes.len(), self.local_size(&server.volumes))
