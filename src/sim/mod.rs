@@ -4,6 +4,7 @@
 
 mod control;
 mod exchange;
+mod json;
 mod openstack;
 mod scaleway;
 mod server;

@@ -58,6 +58,11 @@ impl World {
         (0..digits).map(|_| self.random.digit(16)).collect()
     }
 
+    /// `prefix` is its first three bytes.
+    pub fn mac_address(&mut self, prefix: &str) -> String {
+        format!("{prefix}:{}:{}:{}", self.hex(2), self.hex(2), self.hex(2))
+    }
+
     /// The next address of the three documentation ranges, which repeat after 762.
     pub fn ipv4(&mut self) -> String {
         let index = self.next_ipv4 % 762;

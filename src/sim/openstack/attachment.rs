@@ -12,6 +12,7 @@ use super::call::Call;
 use super::history::Action;
 use super::region::Region;
 use super::wire::{check_tag, fault, invalid_text, is_set_to_fail, no_route, request_id};
+use crate::sim::json::{assign, without};
 use crate::sim::{Answer, Reply, World};
 
 const RESERVE_SECONDS: f64 = 1.0;
@@ -108,7 +109,7 @@ impl Attachment {
         if let Some((field, ..)) = fixed.iter().find(|(_, new, old)| new.is_some() && new.as_ref() != *old) {
             return Err(fault(400, format!("The {field} property is not mutable")));
         }
-        self.delete_on_termination = wanted.delete_on_termination.unwrap_or(self.delete_on_termination);
+        assign(&mut self.delete_on_termination, wanted.delete_on_termination);
         Ok(Reply::empty(202))
     }
 
@@ -125,7 +126,7 @@ impl Attachment {
     fn to_json(&self, call: &Call) -> Value {
         let mut attachment = self.receipt(call);
         if call.minor >= 89 {
-            attachment.as_object_mut().map(|fields| fields.shift_remove("id"));
+            attachment = without(attachment, "id");
         }
         call.extend(attachment, [(89, "attachment_id", json!(self.id)), (89, "bdm_uuid", json!(self.mapping_id))])
     }

@@ -1,7 +1,6 @@
 //! A request to Nova or Cinder that has been admitted, with the microversion that shapes it and its reply.
 
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer};
 use serde_json::{Map, Value, json};
 
 use super::wire::{fault, invalid};
@@ -71,9 +70,4 @@ impl Call<'_> {
 
 pub fn unexpected(key: &str, object: &Value, field: &str) -> Reply {
     invalid(key, object, &format!("Additional properties are not allowed ('{field}' was unexpected)"))
-}
-
-/// Tells a field that is `null`, which clears it, from one that is absent.
-pub fn present<'de, D: Deserializer<'de>>(field: D) -> Result<Option<Option<String>>, D::Error> {
-    Option::deserialize(field).map(Some)
 }

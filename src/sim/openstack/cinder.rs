@@ -7,12 +7,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::attachment::Attachment;
-use super::call::{Call, present, unexpected};
+use super::call::{Call, unexpected};
 use super::region::Region;
 use super::volume::{DEFAULT, Failure, Volume, VolumeType, Work};
 use super::wire::{
     Metadata, ZONE, check_length, check_metadata, fault, invalid, is_set_to_fail, no_route, parse_second, zoneless_date,
 };
+use crate::sim::json::{assign, nullable};
 use crate::sim::{Answer, Reply, World};
 
 /// What a volume can be made from. The simulator has none of them.
@@ -33,9 +34,9 @@ struct NewVolume {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct VolumePatch {
-    #[serde(default, deserialize_with = "present")]
+    #[serde(default, deserialize_with = "nullable")]
     name: Option<Option<String>>,
-    #[serde(default, deserialize_with = "present")]
+    #[serde(default, deserialize_with = "nullable")]
     description: Option<Option<String>>,
     /// Replaces all of it.
     metadata: Option<Metadata>,
@@ -152,9 +153,7 @@ impl Volume {
         let description = patch.description.unwrap_or_else(|| self.description.clone());
         check_texts(&name, &description, patch.metadata.as_ref())?;
         (self.name, self.description, self.updated) = (name, description, Some(world.now()));
-        if let Some(metadata) = patch.metadata {
-            self.metadata = metadata;
-        }
+        assign(&mut self.metadata, patch.metadata);
         Ok(Reply::json(200, json!({"volume": self.basics(call)})))
     }
 

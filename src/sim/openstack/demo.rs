@@ -66,7 +66,7 @@ fn server(name: &str, flavor: Flavor, age_days: i64, world: &mut World) -> Serve
         flavor,
         boots_from_volume: false,
         host_id: world.hex(56),
-        mac: format!("fa:16:3e:{}:{}:{}", world.hex(2), world.hex(2), world.hex(2)),
+        mac: world.mac_address("fa:16:3e"),
         addresses: vec![(world.ipv4(), "fixed")],
         metadata: Metadata::from([("env".into(), "prod".into())]),
         tags: vec![role.into()],

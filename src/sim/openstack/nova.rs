@@ -4,11 +4,12 @@ use regex::Regex;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::call::{Call, present};
+use super::call::Call;
 use super::power::State;
 use super::region::Region;
 use super::server::Server;
 use super::wire::{Metadata, check_length, check_metadata, check_tag, fault, no_route, parse_second};
+use crate::sim::json::nullable;
 use crate::sim::{Answer, Reply, World};
 
 const MOST_TAGS: usize = 50;
@@ -20,7 +21,7 @@ const LIST_PARAMETERS: [&str; 8] =
 #[serde(deny_unknown_fields)]
 struct ServerPatch {
     name: Option<String>,
-    #[serde(default, deserialize_with = "present")]
+    #[serde(default, deserialize_with = "nullable")]
     description: Option<Option<String>>,
     hostname: Option<String>,
 }

@@ -13,6 +13,7 @@ use super::power::{State, Step, Task};
 use super::region::Region;
 use super::wire::{Metadata, ZONE, date, fault, zoneless_date};
 use crate::sim::Reply;
+use crate::sim::json::merged;
 
 pub const IMAGE_ID: &str = "3f6c1b52-7d0e-4a98-a1c4-52e9b07d6f13";
 
@@ -112,19 +113,18 @@ impl Server {
         if !deleted {
             server["security_groups"] = json!([{"name": "default"}]);
         }
-        let extended = [
-            (1, "OS-EXT-AZ:availability_zone", json!(ZONE)),
-            (1, "config_drive", json!("")),
-            (1, "key_name", Value::Null),
-            (1, "OS-SRV-USG:launched_at", json!(zoneless_date(self.created))),
-            (1, "OS-SRV-USG:terminated_at", json!(deleted.then(|| zoneless_date(self.updated)))),
-            (1, "OS-EXT-STS:task_state", json!(self.task.map(Task::word))),
-            (1, "OS-EXT-STS:vm_state", json!(self.state.word())),
-            (1, "OS-EXT-STS:power_state", json!(self.state.power())),
-            (1, "os-extended-volumes:volumes_attached", volumes.collect()),
-            (90, "OS-EXT-SRV-ATTR:hostname", json!(self.hostname)),
-        ];
-        call.extend(server, extended)
+        let extended = json!({
+            "OS-EXT-AZ:availability_zone": ZONE,
+            "config_drive": "",
+            "key_name": null,
+            "OS-SRV-USG:launched_at": zoneless_date(self.created),
+            "OS-SRV-USG:terminated_at": deleted.then(|| zoneless_date(self.updated)),
+            "OS-EXT-STS:task_state": self.task.map(Task::word),
+            "OS-EXT-STS:vm_state": self.state.word(),
+            "OS-EXT-STS:power_state": self.state.power(),
+            "os-extended-volumes:volumes_attached": volumes.collect::<Value>(),
+        });
+        call.extend(merged(server, extended), [(90, "OS-EXT-SRV-ATTR:hostname", json!(self.hostname))])
     }
 
     fn networks(&self) -> Value {

@@ -6,6 +6,7 @@ use super::call::Call;
 use super::keystone::{Keystone, PROJECT};
 use super::region::Region;
 use super::wire::{fault, no_route};
+use crate::sim::json::without;
 use crate::sim::{Answer, Reply, Request, World};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -130,11 +131,11 @@ impl Service {
     }
 
     fn discovery(self, root: &str, region: &Region) -> Reply {
-        let mut current = self.document(root, region);
+        let current = self.document(root, region);
         if self == Self::Cinder {
             return Reply::json(300, json!({"versions": [current]}));
         }
-        current.as_object_mut().map(|fields| fields.shift_remove("media-types"));
+        let mut current = without(current, "media-types");
         current["links"] = json!([current["links"][0]]);
         let legacy = json!({
             "id": "v2.0",

@@ -9,6 +9,7 @@ use super::servers::{Action, Server, State};
 use super::wire::GB;
 use super::zone::Zone;
 use super::{Cloud, HOME_ZONE, Scaleway};
+use crate::sim::json::merged;
 use crate::sim::{Request, World};
 
 const CI_SHIFT_SECONDS: f64 = 25.0;
@@ -157,13 +158,10 @@ impl History<'_> {
     }
 
     fn stopped(&mut self, name: &str, kind: &str, tags: &[&str], fields: Value) -> Id {
-        let mut body = json!({
+        let usual = json!({
             "name": name, "commercial_type": kind, "tags": tags, "image": "ubuntu_noble", "dynamic_ip_required": false,
         });
-        for (key, value) in fields.as_object().into_iter().flatten() {
-            body[key] = value.clone();
-        }
-        self.create("servers", body)
+        self.create("servers", merged(usual, fields))
     }
 
     fn running(&mut self, name: &str, kind: &str, tags: &[&str], fields: Value) -> Id {

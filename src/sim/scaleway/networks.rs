@@ -10,8 +10,9 @@ use super::listing::Dialect;
 use super::organization::Organization;
 use super::refusal;
 use super::table::{Meta, Table, resource};
-use super::wire::{assign, body, cidr, no_content, object, product_time, reply};
+use super::wire::{body, cidr, no_content, object, product_time, reply};
 use super::zone::Zone;
+use crate::sim::json::assign;
 use crate::sim::{Answer, Request, World};
 
 pub struct Region {

@@ -7,8 +7,9 @@ use super::listing::Dialect;
 use super::refusal;
 use super::servers::Server;
 use super::table::{Meta, resource};
-use super::wire::{assign, body, no_content, object, reply};
+use super::wire::{body, no_content, object, reply};
 use super::zone::Zone;
+use crate::sim::json::assign;
 use crate::sim::{Answer, Request, World};
 
 const MOST_MEMBERS: usize = 20;

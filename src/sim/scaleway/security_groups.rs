@@ -7,8 +7,9 @@ use super::listing::{Dialect, is_true};
 use super::refusal;
 use super::security_rules::{Policy, Rule};
 use super::table::{Meta, resource};
-use super::wire::{assign, body, instance_time, no_content, object, reply};
+use super::wire::{body, instance_time, no_content, object, reply};
 use super::zone::Zone;
+use crate::sim::json::assign;
 use crate::sim::{Answer, Request, World};
 
 pub struct SecurityGroup {

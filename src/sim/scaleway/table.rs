@@ -9,8 +9,9 @@ use serde::Serialize;
 
 use super::id::Id;
 use super::refusal;
-use super::wire::{assign, object};
+use super::wire::object;
 use crate::sim::Answer;
+use crate::sim::json::assign;
 
 /// What every resource has.
 pub struct Meta {

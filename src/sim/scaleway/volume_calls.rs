@@ -5,8 +5,9 @@ use serde::Deserialize;
 use super::id::Id;
 use super::refusal;
 use super::volumes::{Storage, Volume};
-use super::wire::{GB, assign, body, no_content, object, reply};
+use super::wire::{GB, body, no_content, object, reply};
 use super::zone::Zone;
+use crate::sim::json::assign;
 use crate::sim::{Answer, Request, World};
 
 #[derive(Deserialize)]

@@ -3,8 +3,8 @@
 use std::net::IpAddr;
 
 use jiff::{Timestamp, tz::Offset};
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer, Serialize};
 
 use super::refusal;
 use crate::sim::{Answer, Reply, Request};
@@ -59,18 +59,6 @@ pub fn body<T: DeserializeOwned>(request: &Request) -> Answer<T> {
             _ => refusal::invalid(path, "format", problem),
         }
     })
-}
-
-/// Tells `null`, which clears a field, from an absent key.
-pub fn nullable<'de, T: Deserialize<'de>, D: Deserializer<'de>>(field: D) -> Result<Option<Option<T>>, D::Error> {
-    Option::deserialize(field).map(Some)
-}
-
-/// PATCH leaves a field alone unless it is given.
-pub fn assign<T>(field: &mut T, given: Option<T>) {
-    if let Some(value) = given {
-        *field = value;
-    }
 }
 
 /// An address and its prefix length.

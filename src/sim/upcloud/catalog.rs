@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use serde_json::{Value, json};
 
+use crate::sim::json::price;
+
 /// Few, so that a strict group can run out of them.
 const HOSTS_PER_ZONE: u64 = 4;
 const BILLED_HOURS_A_MONTH: f64 = 672.0;
@@ -67,8 +69,7 @@ impl Zone {
         let mut prices = json!({"name": self.id});
         for (item, amount, euros) in items.chain(plans) {
             let cents = (euros * self.price_factor * 100.0 / BILLED_HOURS_A_MONTH * 1e4).round() / 1e4;
-            let price = if cents.fract() == 0.0 { json!(cents as u32) } else { json!(cents) };
-            prices[item] = json!({"amount": amount, "price": price});
+            prices[item] = json!({"amount": amount, "price": price(cents)});
         }
         prices
     }

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::UpCloud;
 use super::labels::Labels;
 use super::wire::{body, check_title, error, list, locate, new_uuid, no_route, one};
+use crate::sim::json::assign;
 use crate::sim::{Answer, Reply, Request, World};
 
 /// Its members are the servers that name it.
@@ -101,9 +102,7 @@ impl UpCloud {
 
         let group = &mut self.groups[index];
         group.policy = policy;
-        if let Some(title) = patch.title {
-            group.title = title;
-        }
+        assign(&mut group.title, patch.title);
         if let Some(labels) = patch.labels {
             group.labels.replace(labels);
         }

@@ -39,7 +39,7 @@ impl Interface {
             Family::IPv4 => world.ipv4(),
             Family::IPv6 => world.ipv6_network() + "1",
         };
-        let mac = format!("02:00:00:{}:{}:{}", world.hex(2), world.hex(2), world.hex(2));
+        let mac = world.mac_address("02:00:00");
         Self { access, family, address, mac, network: new_uuid("03", world) }
     }
 

@@ -12,6 +12,7 @@ use super::labels::Labels;
 use super::network::Interface;
 use super::power::State;
 use super::wire::{YesNo, body, check_title, error, list, locate, new_uuid, no_route, one};
+use crate::sim::json::{assign, merged};
 use crate::sim::{Answer, Reply, Request, World};
 
 pub struct Server {
@@ -89,8 +90,8 @@ impl Server {
             self.labels.replace(labels);
         }
         (self.title, self.hostname) = (title, hostname);
-        self.metadata = patch.metadata.unwrap_or(self.metadata);
-        self.remote_access_enabled = patch.remote_access_enabled.unwrap_or(self.remote_access_enabled);
+        assign(&mut self.metadata, patch.metadata);
+        assign(&mut self.remote_access_enabled, patch.remote_access_enabled);
         Ok(())
     }
 
@@ -179,20 +180,21 @@ impl UpCloud {
         let disks = self.storages.iter().filter(|storage| storage.is_on(&server.uuid));
         let disks: Value = disks.enumerate().map(|(slot, disk)| disk.device_json(slot)).collect();
 
-        let mut details = server.summary();
-        details["boot_order"] = json!("disk");
-        details["firewall"] = json!("off");
-        details["ip_addresses"] = json!({"ip_address": addresses});
-        details["metadata"] = json!(server.metadata);
-        details["networking"] = json!({"interfaces": {"interface": interfaces}});
-        details["nic_model"] = json!("virtio");
-        details["remote_access_enabled"] = json!(server.remote_access_enabled);
-        details["remote_access_password"] = json!(server.remote_access_password);
-        details["remote_access_type"] = json!("vnc");
-        details["storage_devices"] = json!({"storage_device": disks});
-        details["timezone"] = json!("UTC");
-        details["video_model"] = json!("cirrus");
-        details
+        let details = json!({
+            "boot_order": "disk",
+            "firewall": "off",
+            "ip_addresses": {"ip_address": addresses},
+            "metadata": server.metadata,
+            "networking": {"interfaces": {"interface": interfaces}},
+            "nic_model": "virtio",
+            "remote_access_enabled": server.remote_access_enabled,
+            "remote_access_password": server.remote_access_password,
+            "remote_access_type": "vnc",
+            "storage_devices": {"storage_device": disks},
+            "timezone": "UTC",
+            "video_model": "cirrus",
+        });
+        merged(server.summary(), details)
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use serde_json::{Value, json};
 
 use super::wire::{error, page};
+use crate::sim::json::price;
 use crate::sim::{Answer, Reply, Request};
 
 pub const VERSIONS: [&str; 3] = ["v1.33.0+1", "v1.32.4+1", "v1.31.8+1"];
@@ -50,12 +51,12 @@ const SIZES: [(u32, u32); 13] = [
 ];
 
 static PLANS: LazyLock<Vec<Plan>> = LazyLock::new(|| {
-    let plans = FAMILIES.iter().flat_map(|&(prefix, suffix, price)| {
+    let plans = FAMILIES.iter().flat_map(|&(prefix, suffix, dollars_a_gb)| {
         SIZES.map(|(cores, memory_gb)| Plan {
             id: format!("{prefix}-{cores}c-{memory_gb}gb{suffix}"),
             cores,
             memory_gb,
-            monthly_cost: price * f64::from(memory_gb),
+            monthly_cost: dollars_a_gb * f64::from(memory_gb),
         })
     });
     plans.collect()
@@ -109,7 +110,7 @@ impl Plan {
             "disk": self.disk_gb(),
             "disk_count": 1,
             "bandwidth": self.bandwidth_gb(),
-            "monthly_cost": if cost.fract() == 0.0 { json!(cost as u32) } else { json!(cost) },
+            "monthly_cost": price(cost),
             // Rounded, and over 730 hours where billing stops at 672: it does not multiply back.
             "hourly_cost": (cost / 730.0 * 1000.0).round() / 1000.0,
             "type": self.family(),

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::catalog::Plan;
 use super::wire::{date, error, no_route};
+use crate::sim::json::assign;
 use crate::sim::{Answer, Reply, Request, World};
 
 const BOOT_SECONDS: f64 = 4.0;
@@ -110,12 +111,8 @@ impl Instance {
     }
 
     pub fn update(&mut self, patch: InstancePatch, world: &World) -> Answer {
-        if let Some(label) = patch.label {
-            self.label = label;
-        }
-        if let Some(tags) = patch.tags {
-            self.tags = tags;
-        }
+        assign(&mut self.label, patch.label);
+        assign(&mut self.tags, patch.tags);
         Ok(Reply::json(202, json!({"instance": self.to_json(world)})))
     }
 

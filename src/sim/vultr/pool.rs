@@ -10,6 +10,7 @@ use super::cluster::Cluster;
 use super::instance::Instance;
 use super::labels::{Label, Marks, Taint};
 use super::wire::{body, date, error, no_route, page, wrong_method};
+use crate::sim::json::assign;
 use crate::sim::{Answer, Reply, Request, World};
 
 const MOST_NODES: usize = 200;
@@ -218,10 +219,8 @@ impl Pool {
             return Err(error(422, text));
         }
         self.size = size;
-        if let Some(tag) = patch.tag {
-            self.tag = tag;
-        }
-        self.allow_forced_replacement = patch.allow_forced_replacement.unwrap_or(self.allow_forced_replacement);
+        assign(&mut self.tag, patch.tag);
+        assign(&mut self.allow_forced_replacement, patch.allow_forced_replacement);
         self.labels.merge(patch.labels.into_iter().flatten().map(|(key, value)| Label { key, value }), world);
         self.taints.merge(patch.taints.into_iter().flatten(), world);
         self.reconcile(world);

@@ -3,8 +3,9 @@
 use serde_json::{Value, json};
 
 use super::listing::{page, parameter};
-use super::proto::{Read, merged, sparse};
+use super::proto::{Read, sparse};
 use super::status::{Answer, Code, Status};
+use crate::sim::json::merged;
 use crate::sim::{Request, World};
 
 pub const GIB: usize = 1 << 30;

@@ -6,8 +6,9 @@ use super::Yandex;
 use super::catalog::{Folder, GIB, PRODUCTION, STAGING, UBUNTU, ZONES};
 use super::group::{Group, State};
 use super::machine::Power;
-use super::proto::{Read, merged};
+use super::proto::Read;
 use crate::sim::World;
+use crate::sim::json::merged;
 
 /// The sizes that `api`'s autoscaler asks for, in turn.
 const LOAD: [usize; 8] = [5, 6, 4, 3, 5, 7, 6, 3];

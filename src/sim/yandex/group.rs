@@ -10,9 +10,10 @@ use super::listing::View;
 use super::machine::Site;
 use super::member::{Member, Phase};
 use super::policy::{Action, Policy};
-use super::proto::{Read, int64, merged, new_id, sparse, without};
+use super::proto::{Read, int64, new_id, sparse};
 use super::status::{Answer, require};
 use crate::sim::World;
+use crate::sim::json::{merged, without};
 
 const LOG_LENGTH: usize = 500;
 

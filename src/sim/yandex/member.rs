@@ -9,8 +9,9 @@ use serde_json::{Value, json};
 use super::listing::View;
 use super::machine::{Machine, Power, Site};
 use super::policy::{Action, Policy};
-use super::proto::{Read, merged, new_id, sparse, without};
+use super::proto::{Read, new_id, sparse};
 use crate::sim::World;
+use crate::sim::json::{merged, without};
 
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]

@@ -7,8 +7,9 @@ use super::group::{Group, State};
 use super::listing::{View, page};
 use super::machine::{Power, Site};
 use super::member::Member;
-use super::proto::{Read, merged, new_id, packed};
+use super::proto::{Read, new_id, packed};
 use super::status::{Answer, Code, Status};
+use crate::sim::json::merged;
 use crate::sim::{Request, World};
 
 const COMPUTE: &str = "yandex.cloud.compute.v1";

@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use serde_json::Value;
 
-use super::proto::{Read, without};
+use super::proto::Read;
+use crate::sim::json::without;
 
 /// What brings an instance up to date, mildest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

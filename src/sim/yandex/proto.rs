@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::sim::World;
+use crate::sim::json::merged;
 
 /// An object without its fields that hold a default. An empty message is not one.
 pub fn sparse(mut message: Value) -> Value {
@@ -10,20 +11,6 @@ pub fn sparse(mut message: Value) -> Value {
         fields.retain(|_, value| {
             !(value.is_null() || *value == false || *value == "" || value.as_array().is_some_and(Vec::is_empty))
         });
-    }
-    message
-}
-
-pub fn merged(mut message: Value, more: Value) -> Value {
-    if let (Value::Object(fields), Value::Object(more)) = (&mut message, more) {
-        fields.extend(more);
-    }
-    message
-}
-
-pub fn without(mut message: Value, field: &str) -> Value {
-    if let Value::Object(fields) = &mut message {
-        fields.shift_remove(field);
     }
     message
 }

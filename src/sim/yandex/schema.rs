@@ -5,9 +5,10 @@ use std::ops::RangeInclusive;
 use regex::Regex;
 use serde_json::{Map, Value, json};
 
-use super::proto::{Read, without};
+use super::proto::Read;
 use super::status::{Answer, Code, Status, require};
 use crate::sim::Request;
+use crate::sim::json::without;
 
 #[derive(Clone)]
 pub enum Kind {

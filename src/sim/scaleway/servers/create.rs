@@ -6,12 +6,12 @@ use serde::Deserialize;
 
 use super::disks::{Template, check_fit};
 use super::{BootType, Server};
+use crate::sim::json::assign;
 use crate::sim::scaleway::id::Id;
 use crate::sim::scaleway::images::Image;
 use crate::sim::scaleway::refusal;
 use crate::sim::scaleway::server_types::ServerType;
 use crate::sim::scaleway::volumes::{Storage, Volume};
-use crate::sim::scaleway::wire::assign;
 use crate::sim::scaleway::zone::Zone;
 use crate::sim::{Answer, World};
 

@@ -7,10 +7,10 @@ use serde::Deserialize;
 use super::create::check_routed;
 use super::disks::{Slots, Template, check_fit};
 use super::{BootType, Server};
+use crate::sim::json::{assign, nullable};
 use crate::sim::scaleway::id::Id;
 use crate::sim::scaleway::refusal;
 use crate::sim::scaleway::server_types::ServerType;
-use crate::sim::scaleway::wire::{assign, nullable};
 use crate::sim::scaleway::zone::Zone;
 use crate::sim::{Answer, World};
 
