@@ -2,6 +2,7 @@
 //!
 //! Nothing here imports from `clouds`: were the two to share wire types, a wrong field name would pass every test.
 
+mod agenda;
 mod control;
 mod exchange;
 mod json;
@@ -17,6 +18,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use agenda::Agenda;
 pub use control::Switch;
 use exchange::{Answer, Reply, Request};
 use server::Served;

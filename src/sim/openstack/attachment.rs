@@ -1,6 +1,5 @@
 //! Attaching and detaching, through Nova. Acceptance promises nothing: either can still fail.
 
-use std::collections::VecDeque;
 use std::sync::LazyLock;
 
 use jiff::Timestamp;
@@ -13,7 +12,7 @@ use super::history::Action;
 use super::region::Region;
 use super::wire::{check_tag, fault, invalid_text, is_set_to_fail, no_route, request_id};
 use crate::sim::json::{assign, without};
-use crate::sim::{Answer, Reply, World};
+use crate::sim::{Agenda, Answer, Reply, World};
 
 const RESERVE_SECONDS: f64 = 1.0;
 const ATTACH_SECONDS: f64 = 4.0;
@@ -33,7 +32,7 @@ pub struct Attachment {
     pub delete_on_termination: bool,
     pub attached_at: Timestamp,
     pub phase: Phase,
-    pub upcoming: VecDeque<(Timestamp, Phase)>,
+    pub upcoming: Agenda<Phase>,
     mapping_id: String,
 }
 
@@ -96,7 +95,7 @@ impl Attachment {
             delete_on_termination: false,
             attached_at: world.now(),
             phase: Phase::Attached,
-            upcoming: VecDeque::new(),
+            upcoming: Agenda::new(),
             mapping_id: world.uuid(),
         }
     }
@@ -164,16 +163,17 @@ impl Region {
         let device = self.choose_device(&self.servers[server].id, wanted.device.as_deref())?;
 
         let (server, volume) = (&mut self.servers[server], &mut self.volumes[volume]);
-        let (fails, done) = (is_set_to_fail(&server.metadata, "attach"), world.after(ATTACH_SECONDS));
-        let end = if fails { Phase::Gone } else { Phase::Attached };
-        let attachment = Attachment {
+        let fails = is_set_to_fail(&server.metadata, "attach");
+        let (reserved, done) = (world.after(RESERVE_SECONDS), world.after(ATTACH_SECONDS));
+        let mut attachment = Attachment {
             tag: wanted.tag,
             delete_on_termination: wanted.delete_on_termination.unwrap_or(false),
             attached_at: done,
             phase: Phase::Reserved,
-            upcoming: [(world.after(RESERVE_SECONDS), Phase::Attaching), (done, end)].into(),
             ..Attachment::new(&server.id, &volume.id, device, world)
         };
+        attachment.upcoming.add(reserved, Phase::Attaching);
+        attachment.upcoming.add(done, if fails { Phase::Gone } else { Phase::Attached });
         server.actions.push(Action::new("attach_volume", call.id, world.now()..done).failing(fails));
         volume.updated = Some(world.now());
         Ok(Reply::json(200, json!({"volumeAttachment": volume.attachments.push_mut(attachment).receipt(call)})))
@@ -235,7 +235,7 @@ impl Region {
         let (fails, done) = (is_set_to_fail(&self.servers[server].metadata, "detach"), world.after(DETACH_SECONDS));
         let attachment = self.attachment(server, volume_id)?;
         attachment.phase = Phase::Detaching;
-        attachment.upcoming.push_back((done, if fails { Phase::Attached } else { Phase::Gone }));
+        attachment.upcoming.add(done, if fails { Phase::Attached } else { Phase::Gone });
         self.servers[server].actions.push(Action::new("detach_volume", call.id, world.now()..done).failing(fails));
         self.volumes[volume].updated = Some(world.now());
         Ok(Reply::empty(202))

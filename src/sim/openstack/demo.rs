@@ -1,7 +1,5 @@
 //! What the demo's company runs on its own OpenStack.
 
-use std::collections::VecDeque;
-
 use super::ZED;
 use super::attachment::{Attachment, ROOT_DEVICE};
 use super::history::Action;
@@ -10,7 +8,7 @@ use super::region::Region;
 use super::server::{Flavor, Server};
 use super::volume::{Failure, MULTIATTACH, STANDARD, Volume};
 use super::wire::{Metadata, request_id};
-use crate::sim::World;
+use crate::sim::{Agenda, World};
 
 const SMALL: Flavor = Flavor { id: "2", name: "m1.small", vcpus: 1, ram_mib: 2048, disk_gib: 20 };
 const MEDIUM: Flavor = Flavor { id: "3", name: "m1.medium", vcpus: 2, ram_mib: 4096, disk_gib: 40 };
@@ -74,7 +72,7 @@ fn server(name: &str, flavor: Flavor, age_days: i64, world: &mut World) -> Serve
         locked_reason: None,
         state: State::Active,
         task: None,
-        upcoming: VecDeque::new(),
+        upcoming: Agenda::new(),
         actions: vec![Action::new("create", &request_id(world), created..created)],
         created,
         updated: created,

@@ -1,6 +1,5 @@
 //! A server's states, and the actions that move it through them.
 
-use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -8,7 +7,7 @@ use super::call::Call;
 use super::history::Action;
 use super::server::Server;
 use super::wire::{fault, invalid_text};
-use crate::sim::{Answer, Reply, World};
+use crate::sim::{Agenda, Answer, Reply, World};
 
 /// How long each task of an action lasts.
 const TASK_SECONDS: f64 = 3.0;
@@ -29,12 +28,6 @@ pub enum Task {
     RebootingHard,
     RebootStartedHard,
     Deleting,
-}
-
-pub struct Step {
-    due: Timestamp,
-    state: State,
-    task: Option<Task>,
 }
 
 #[derive(Deserialize)]
@@ -102,11 +95,12 @@ impl Server {
 
     /// Whether anything changed.
     pub fn advance(&mut self, world: &World) -> bool {
-        let waiting = self.upcoming.len();
-        while let Some(step) = self.upcoming.pop_front_if(|step| step.due <= world.now()) {
-            (self.state, self.task, self.updated) = (step.state, step.task, step.due);
+        let mut changed = false;
+        while let Some((due, (state, task))) = self.upcoming.pop_due(world.now()) {
+            (self.state, self.task, self.updated) = (state, task, due);
+            changed = true;
         }
-        self.upcoming.len() < waiting
+        changed
     }
 
     pub fn act(&mut self, call: &Call, world: &World) -> Answer {
@@ -178,12 +172,16 @@ impl Server {
     }
 
     fn begin(&mut self, action: &'static str, tasks: &[Task], end: State, call: &Call, world: &World) {
-        let due = |turn: usize| world.after(turn as f64 * TASK_SECONDS);
+        let now = world.now();
+        let due = |turn: usize| now + world.duration(turn as f64 * TASK_SECONDS);
         let done = due(tasks.len());
-        let steps = (1..tasks.len()).map(|turn| Step { due: due(turn), state: self.state, task: Some(tasks[turn]) });
-        self.upcoming = steps.chain([Step { due: done, state: end, task: None }]).collect();
-        (self.task, self.updated) = (Some(tasks[0]), world.now());
-        self.actions.push(Action::new(action, call.id, world.now()..done));
+        self.upcoming = Agenda::new();
+        for (turn, task) in tasks.iter().enumerate().skip(1) {
+            self.upcoming.add(due(turn), (self.state, Some(*task)));
+        }
+        self.upcoming.add(done, (end, None));
+        (self.task, self.updated) = (Some(tasks[0]), now);
+        self.actions.push(Action::new(action, call.id, now..done));
     }
 
     fn console_output(&self, wanted: ConsoleOutput) -> Reply {

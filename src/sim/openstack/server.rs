@@ -1,7 +1,5 @@
 //! A server, and how each microversion shows it.
 
-use std::collections::VecDeque;
-
 use jiff::Timestamp;
 use serde_json::{Value, json};
 
@@ -9,11 +7,11 @@ use super::call::Call;
 use super::history::Action;
 use super::keystone::{PROJECT, USER};
 use super::paging::Listed;
-use super::power::{State, Step, Task};
+use super::power::{State, Task};
 use super::region::Region;
 use super::wire::{Metadata, ZONE, date, fault, zoneless_date};
-use crate::sim::Reply;
 use crate::sim::json::merged;
+use crate::sim::{Agenda, Reply};
 
 pub const IMAGE_ID: &str = "3f6c1b52-7d0e-4a98-a1c4-52e9b07d6f13";
 
@@ -34,7 +32,7 @@ pub struct Server {
     pub locked_reason: Option<String>,
     pub state: State,
     pub task: Option<Task>,
-    pub upcoming: VecDeque<Step>,
+    pub upcoming: Agenda<(State, Option<Task>)>,
     /// Oldest first.
     pub actions: Vec<Action>,
     pub created: Timestamp,

@@ -109,7 +109,7 @@ impl Volume {
     pub fn advance(&mut self, world: &World) -> bool {
         let now = world.now();
         for attachment in &mut self.attachments {
-            while let Some((due, phase)) = attachment.upcoming.pop_front_if(|(due, _)| *due <= now) {
+            while let Some((due, phase)) = attachment.upcoming.pop_due(now) {
                 (attachment.phase, self.updated) = (phase, self.updated.max(Some(due)));
             }
         }

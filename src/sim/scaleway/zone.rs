@@ -14,7 +14,7 @@ use super::security_groups::SecurityGroup;
 use super::servers::Servers;
 use super::table::{Meta, Table};
 use super::volumes::{Storage, Stores};
-use crate::sim::{Answer, Request, World};
+use crate::sim::{Agenda, Answer, Request, World};
 
 type Change = Box<dyn FnOnce(&mut Zone, &mut World) + Send>;
 
@@ -30,8 +30,7 @@ pub struct Zone {
     pub nics: Table<Nic>,
     pub stores: Stores,
     clock: Timestamp,
-    /// Soonest first.
-    agenda: Vec<(Timestamp, Change)>,
+    agenda: Agenda<Change>,
 }
 
 impl Zone {
@@ -48,7 +47,7 @@ impl Zone {
             nics: Table::new("instance_private_nic"),
             stores: Stores::new(),
             clock: world.days_ago(1500),
-            agenda: Vec::new(),
+            agenda: Agenda::new(),
         };
         zone.publish_images(world);
         zone
@@ -76,13 +75,12 @@ impl Zone {
     }
 
     pub fn at(&mut self, due: Timestamp, change: impl FnOnce(&mut Zone, &mut World) + Send + 'static) {
-        let place = self.agenda.partition_point(|(other, _)| *other <= due);
-        self.agenda.insert(place, (due, Box::new(change)));
+        self.agenda.add(due, Box::new(change));
     }
 
     pub fn complete_changes(&mut self, until: Timestamp, world: &mut World) {
-        while self.agenda.first().is_some_and(|(due, _)| *due <= until) {
-            self.agenda.remove(0).1(self, world);
+        while let Some((_, change)) = self.agenda.pop_due(until) {
+            change(self, world);
         }
     }
 

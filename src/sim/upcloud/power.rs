@@ -68,7 +68,7 @@ impl Shutdown {
 
 impl Server {
     pub fn advance(&mut self, world: &World) {
-        while let Some((_, state)) = self.upcoming.pop_front_if(|(due, _)| *due <= world.now()) {
+        while let Some((_, state)) = self.upcoming.pop_due(world.now()) {
             self.state = state;
         }
         if self.state == State::Stopped {
@@ -89,22 +89,23 @@ impl Server {
     pub fn boot(&mut self, host: u64, done: Timestamp) {
         self.host = Some(host);
         self.state = State::Maintenance;
-        self.upcoming.push_back((done, State::Started));
+        self.upcoming.add(done, State::Started);
     }
 
     pub fn stop(&mut self, shutdown: Shutdown, world: &World) -> Answer<()> {
         shutdown.check(&[])?;
-        self.go_down(State::Stopped, world.after(STOP_SECONDS), world)
+        self.go_down(State::Stopped, world.duration(STOP_SECONDS), world)
     }
 
     pub fn restart(&mut self, shutdown: Shutdown, world: &World) -> Answer<()> {
         shutdown.check(&["destroy", "ignore"])?;
-        self.go_down(State::Started, world.after(RESTART_SECONDS).max(world.now() + SHORTEST_RESTART), world)
+        self.go_down(State::Started, world.duration(RESTART_SECONDS).max(SHORTEST_RESTART), world)
     }
 
-    fn go_down(&mut self, end: State, done: Timestamp, world: &World) -> Answer<()> {
+    fn go_down(&mut self, end: State, takes: SignedDuration, world: &World) -> Answer<()> {
         self.require(State::Started)?;
-        self.upcoming.extend([(world.after(REACTION_SECONDS), State::Maintenance), (done, end)]);
+        self.upcoming.add(world.after(REACTION_SECONDS), State::Maintenance);
+        self.upcoming.add(world.now() + takes, end);
         Ok(())
     }
 }

@@ -1,7 +1,5 @@
 //! A server, and the calls that read, edit and delete it.
 
-use std::collections::VecDeque;
-
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -13,7 +11,7 @@ use super::network::Interface;
 use super::power::State;
 use super::wire::{YesNo, body, check_title, error, list, locate, new_uuid, no_route, one};
 use crate::sim::json::{assign, merged};
-use crate::sim::{Answer, Reply, Request, World};
+use crate::sim::{Agenda, Answer, Reply, Request, World};
 
 pub struct Server {
     pub uuid: String,
@@ -30,7 +28,7 @@ pub struct Server {
     pub created: Timestamp,
     pub state: State,
     /// The states that it is about to pass through.
-    pub upcoming: VecDeque<(Timestamp, State)>,
+    pub upcoming: Agenda<State>,
     /// None while it is stopped.
     pub host: Option<u64>,
     remote_access_password: String,
@@ -67,7 +65,7 @@ impl Server {
             remote_access_enabled: YesNo::No,
             created: world.now(),
             state: State::Stopped,
-            upcoming: VecDeque::new(),
+            upcoming: Agenda::new(),
             host: None,
             remote_access_password: world.hex(8),
         }
