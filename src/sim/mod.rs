@@ -24,6 +24,7 @@ use exchange::{Answer, Reply, Request};
 use server::Served;
 use tempfile::NamedTempFile;
 use tokio::net::TcpListener;
+use toml_edit::{DocumentMut, InlineTable, Item, Table, value};
 use world::World;
 
 #[derive(Clone, Debug)]
@@ -83,18 +84,20 @@ pub async fn start_one(dir: &Path, options: &Options, cloud: &str, switch: Switc
 fn write_config(dir: &Path, accounts: Vec<Account>) -> io::Result<PathBuf> {
     std::fs::create_dir_all(dir)?;
     let dir = dir.canonicalize()?;
-    let mut config = String::from("discover = false\n");
+    let mut tables = Table::new();
+    tables.set_implicit(true);
     for Account { name, secret, keys } in accounts {
         let secret_file = dir.join(format!("{name}.secret"));
         write_whole(&secret_file, &secret)?;
-        config += &format!("\n[accounts.{name}]\n");
-        for (key, value) in keys {
-            config += &format!("{key} = {}\n", quoted(&value));
-        }
-        config += &format!("secret = {{ file = {} }}\n", quoted(&secret_file.to_string_lossy()));
+        let mut account = Table::from_iter(keys);
+        account["secret"] = value(InlineTable::from_iter([("file", &*secret_file.to_string_lossy())]));
+        tables[name] = Item::Table(account);
     }
+    let mut config = DocumentMut::new();
+    config["discover"] = value(false);
+    config["accounts"] = Item::Table(tables);
     let config_file = dir.join("config.toml");
-    write_whole(&config_file, &config)?;
+    write_whole(&config_file, &config.to_string())?;
     Ok(config_file)
 }
 
@@ -118,11 +121,7 @@ async fn launch<C: Cloud>(options: &Options, stream: u64, switch: Switch) -> io:
     Ok(account)
 }
 
-/// A JSON string is also a TOML one.
-fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
-}
-
+/// So that whoever waits for the file never reads half of it.
 fn write_whole(path: &Path, text: &str) -> io::Result<()> {
     let mut file = NamedTempFile::new_in(path.parent().unwrap_or(Path::new(".")))?;
     file.write_all(text.as_bytes())?;

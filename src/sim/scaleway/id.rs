@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use uuid::fmt::Hyphenated;
 
 use crate::sim::World;
 
@@ -12,7 +13,7 @@ pub struct Id(u128);
 
 impl Id {
     pub fn new(world: &mut World) -> Self {
-        Self(world.random.u128(..) & !(0xf << 76 | 0x3 << 62) | 0x4 << 76 | 0x2 << 62)
+        Self(uuid::Builder::from_random_bytes(world.random.u128(..).to_be_bytes()).into_uuid().as_u128())
     }
 
     /// The id of the `n`th part (from 1) that lives and dies with this resource.
@@ -45,8 +46,8 @@ impl FromStr for Id {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let shaped = text.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
-        u128::from_str_radix(&text.replace('-', ""), 16).ok().filter(|_| shaped).map(Self).ok_or("not a valid UUID")
+        let uuid: Hyphenated = text.parse().map_err(|_| "not a valid UUID")?;
+        Ok(Self(uuid.into_uuid().as_u128()))
     }
 }
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use uuid::fmt::Hyphenated;
 
 use crate::sim::{Answer, Reply, Request, World};
 
@@ -56,9 +57,7 @@ pub fn new_uuid(prefix: &str, world: &mut World) -> String {
 /// Where `uuid` is among `known`. A malformed id is a bad request, not a missing resource.
 pub fn locate<'a>(noun: &str, uuid: &str, mut known: impl Iterator<Item = &'a String>) -> Answer<usize> {
     let code = |suffix| format!("{}_{suffix}", noun.to_uppercase());
-    let well_formed = uuid.split('-').map(str::len).eq([8, 4, 4, 4, 12])
-        && uuid.chars().all(|letter| letter == '-' || letter.is_ascii_hexdigit());
-    if !well_formed {
+    if uuid.parse::<Hyphenated>().is_err() {
         return Err(error(400, &code("INVALID"), format!("The {noun} UUID is invalid.")));
     }
     let index = known.position(|known| known == uuid);
