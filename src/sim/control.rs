@@ -112,10 +112,8 @@ impl Switch {
         control.record.push_back(Seen { method: request.method.clone(), target: target.into(), body });
 
         let token = CREDENTIAL_HEADERS.iter().find_map(|name| request.header(name)).map(String::from);
-        let mut effect = match token.as_ref().is_some_and(|token| control.revoked.contains(token)) {
-            true => Effect::Revoke,
-            false => control.strike(request, target, world)?,
-        };
+        let is_revoked = token.as_ref().is_some_and(|token| control.revoked.contains(token));
+        let mut effect = if is_revoked { Effect::Revoke } else { control.strike(request, target, world)? };
         control.faulted += 1;
         match &mut effect {
             Effect::Revoke => control.revoked.extend(token),

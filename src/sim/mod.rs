@@ -112,9 +112,9 @@ async fn launch_named(cloud: &str, options: &Options, switch: Switch) -> io::Res
     }
 }
 
-async fn launch<C: Cloud>(options: &Options, stream: u64, switch: Switch) -> io::Result<Account> {
+async fn launch<C: Cloud>(options: &Options, number: u64, switch: Switch) -> io::Result<Account> {
     let listener = TcpListener::bind("127.0.0.1:0").await?;
-    let mut world = World::new(options, stream, format!("http://{}", listener.local_addr()?));
+    let mut world = World::new(options, number, format!("http://{}", listener.local_addr()?));
     let cloud = C::new(options, &mut world);
     let account = cloud.account(&world);
     tokio::spawn(server::serve(listener, Served { cloud: Box::new(cloud), world, switch, latency: options.latency }));

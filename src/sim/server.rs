@@ -29,29 +29,39 @@ pub(super) async fn serve(listener: TcpListener, served: Served) -> io::Result<(
     axum::serve(listener, axum::Router::new().fallback(respond).with_state(Arc::new(Mutex::new(served)))).await
 }
 
+impl Served {
+    /// The cloud's own reply, unless `fault` keeps the request from reaching it.
+    fn reply(&mut self, mut request: Request, fault: Option<&Effect>) -> Reply {
+        match fault {
+            Some(Effect::DropBefore | Effect::Reply { .. }) => return Reply::empty(500),
+            // Each cloud then refuses in its own words.
+            Some(Effect::Revoke) => CREDENTIAL_HEADERS.iter().for_each(|name| request.drop_header(name)),
+            _ => {}
+        }
+        self.cloud.advance(&mut self.world);
+        self.cloud.answer(&request, &mut self.world).unwrap_or_else(|refusal| refusal)
+    }
+
+    fn wait_before(&self, reply: &Reply) -> Duration {
+        let held = reply.held_until.and_then(|until| self.world.now().duration_until(until).try_into().ok());
+        self.latency + held.unwrap_or(Duration::ZERO)
+    }
+}
+
 async fn respond(State(served): State<Arc<Mutex<Served>>>, head: Parts, body: Bytes) -> Response {
     let target = head.uri.to_string();
-    let mut request = Request::new(head, body);
-    let (mut reply, fault, mut wait) = {
-        let Served { cloud, world, switch, latency } = &mut *served.lock().await;
-        if let Some(reply) = switch.answer(&request, world) {
-            return to_response(reply);
-        }
-        let fault = switch.observe(&request, &target, world);
-        // Each cloud then refuses in its own words.
-        if matches!(fault, Some(Effect::Revoke)) {
-            CREDENTIAL_HEADERS.iter().for_each(|name| request.drop_header(name));
-        }
-        let reply = match &fault {
-            Some(Effect::DropBefore | Effect::Reply { .. }) => Reply::empty(500),
-            _ => {
-                cloud.advance(world);
-                cloud.answer(&request, world).unwrap_or_else(|refusal| refusal)
-            }
-        };
-        let held = reply.held_until.and_then(|until| Duration::try_from(world.now().duration_until(until)).ok());
-        (reply, fault, *latency + held.unwrap_or_default())
-    };
+    let request = Request::new(head, body);
+
+    let mut served = served.lock().await;
+    let Served { world, switch, .. } = &mut *served;
+    if let Some(reply) = switch.answer(&request, world) {
+        return to_response(reply);
+    }
+    let fault = switch.observe(&request, &target, world);
+    let mut reply = served.reply(request, fault.as_ref());
+    let mut wait = served.wait_before(&reply);
+    // Other requests go on while this one waits.
+    drop(served);
 
     if let Some(Effect::DelayMs(delay)) = fault {
         wait += Duration::from_millis(delay);
@@ -85,9 +95,9 @@ fn streamed(chunks: impl Stream<Item = io::Result<Bytes>> + Send + 'static) -> R
 }
 
 fn to_response(reply: Reply) -> Response {
-    let head = reply
-        .headers
-        .into_iter()
-        .fold(Response::builder().status(reply.status), |head, (name, value)| head.header(name, value));
+    let mut head = Response::builder().status(reply.status);
+    for (name, value) in reply.headers {
+        head = head.header(name, value);
+    }
     head.body(Body::from(reply.body)).unwrap_or_else(|error| error.to_string().into_response())
 }

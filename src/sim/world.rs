@@ -12,27 +12,30 @@ pub struct World {
     pub still: bool,
     pub random: fastrand::Rng,
     speed: f64,
-    started: (Instant, Timestamp),
+    /// Tokio's clock measures the time since, so that a test can pause it.
+    started: Instant,
+    started_at: Timestamp,
     next_ipv4: u32,
     next_ipv6: u32,
 }
 
 impl World {
-    pub fn new(options: &Options, stream: u64, origin: String) -> Self {
+    /// `number` is the cloud's own, from 1. It keeps its ids and addresses apart from the others'.
+    pub fn new(options: &Options, number: u64, origin: String) -> Self {
         Self {
             origin,
             still: options.still,
-            random: fastrand::Rng::with_seed(options.seed.wrapping_mul(31).wrapping_add(stream)),
+            random: fastrand::Rng::with_seed(options.seed.wrapping_mul(31).wrapping_add(number)),
             speed: options.speed,
-            started: (Instant::now(), Timestamp::now()),
-            // Each cloud starts in its own part of the ranges, so that a demo address names one machine.
-            next_ipv4: (stream as u32 - 1) * 150,
-            next_ipv6: (stream as u32) << 24,
+            started: Instant::now(),
+            started_at: Timestamp::now(),
+            next_ipv4: (number as u32 - 1) * 150,
+            next_ipv6: (number as u32) << 24,
         }
     }
 
     pub fn now(&self) -> Timestamp {
-        self.started.1 + self.started.0.elapsed()
+        self.started_at + self.started.elapsed()
     }
 
     /// When something that starts now and takes `seconds` is done.
@@ -46,7 +49,7 @@ impl World {
     }
 
     pub fn days_ago(&self, days: i64) -> Timestamp {
-        self.started.1 - SignedDuration::from_hours(24 * days)
+        self.started_at - SignedDuration::from_hours(24 * days)
     }
 
     pub fn uuid(&mut self) -> String {
