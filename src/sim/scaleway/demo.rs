@@ -41,7 +41,7 @@ impl History<'_> {
     fn build_shop(&mut self) {
         self.go(HOME_ZONE, 420);
         let backend = json!({"name": "backend", "project_id": self.project, "subnets": ["10.10.0.0/22"]});
-        let backend = self.send("POST", "/vpc/v2/regions/fr-par/private-networks", backend);
+        let backend = self.post("/vpc/v2/regions/fr-par/private-networks", backend);
         let internal =
             self.security_group("internal", &[(22, "10.10.0.0/22"), (5432, "10.10.0.0/22"), (8080, "10.10.0.0/22")]);
         let data = self.block_volume("db-1-data", 200, 15000);
@@ -113,28 +113,28 @@ impl History<'_> {
     }
 
     /// Makes a call, lets its work finish, and gives the id in its reply.
-    fn send(&mut self, method: &str, path: &str, body: Value) -> Id {
-        let head = axum::http::Request::builder().method(method).uri(path).header("x-auth-token", &self.cloud.secret);
+    fn post(&mut self, path: &str, body: Value) -> Id {
+        let head = axum::http::Request::post(path).header("x-auth-token", &self.cloud.secret);
         let (head, ()) = head.body(()).expect("the demo's paths are valid").into_parts();
         let (Ok(reply) | Err(reply)) = self.cloud.answer(&Request::new(head, body.to_string().into()), self.world);
         self.cloud.zones[self.zone].complete_changes(Timestamp::MAX, self.world);
         let text = String::from_utf8_lossy(&reply.body);
         let id = text.split_once(r#""id":""#).and_then(|(_, rest)| rest.get(..36)?.parse().ok());
-        id.unwrap_or_else(|| panic!("the demo's {method} {path} was refused: {text}"))
+        id.unwrap_or_else(|| panic!("the demo's POST {path} was refused: {text}"))
     }
 
-    fn instance(&mut self, method: &str, path: &str, body: Value) -> Id {
-        self.send(method, &format!("/instance/v1/zones/{}/{path}", self.zone), body)
+    fn instance(&mut self, path: &str, body: Value) -> Id {
+        self.post(&format!("/instance/v1/zones/{}/{path}", self.zone), body)
     }
 
     fn create(&mut self, kind: &str, mut body: Value) -> Id {
         body["project"] = json!(self.project);
-        self.instance("POST", kind, body)
+        self.instance(kind, body)
     }
 
     fn block(&mut self, kind: &str, mut body: Value) -> Id {
         body["project_id"] = json!(self.project);
-        self.send("POST", &format!("/block/v1/zones/{}/{kind}", self.zone), body)
+        self.post(&format!("/block/v1/zones/{}/{kind}", self.zone), body)
     }
 
     fn block_volume(&mut self, name: &str, size_gb: u64, iops: u32) -> Id {
@@ -152,7 +152,7 @@ impl History<'_> {
                 "action": "accept", "direction": "inbound", "protocol": "TCP",
                 "ip_range": range, "dest_port_from": port,
             });
-            self.instance("POST", &format!("security_groups/{group}/rules"), rule);
+            self.instance(&format!("security_groups/{group}/rules"), rule);
         }
         group
     }
@@ -171,11 +171,11 @@ impl History<'_> {
     }
 
     fn act(&mut self, server: Id, order: Value) {
-        self.instance("POST", &format!("servers/{server}/action"), order);
+        self.instance(&format!("servers/{server}/action"), order);
     }
 
     fn join(&mut self, server: Id, network: Id) {
-        self.instance("POST", &format!("servers/{server}/private_nics"), json!({"private_network_id": network}));
+        self.instance(&format!("servers/{server}/private_nics"), json!({"private_network_id": network}));
     }
 
     /// For what no call can bring about.

@@ -7,7 +7,7 @@ use super::listing::{Dialect, is_true};
 use super::marketplace::WINDOWS;
 use super::refusal;
 use super::server_types::{Arch, ServerType};
-use super::table::{Meta, resource};
+use super::table::{Meta, Rename, resource};
 use super::volumes::Storage;
 use super::wire::{Either, body, instance_time, no_content, object, reply};
 use super::zone::Zone;
@@ -49,13 +49,6 @@ struct Create {
     arch: Arch,
 }
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Rename {
-    pub name: Option<String>,
-    pub tags: Option<Vec<String>>,
-}
-
 impl Zone {
     pub fn answer_images(&mut self, request: &Request, path: &[&str], world: &mut World) -> Answer {
         let (status, id) = match (request.method.as_str(), path) {
@@ -75,7 +68,9 @@ impl Zone {
             }
             ("GET", [id]) => (200, self.images.find(id)?),
             ("PATCH", [id]) => {
-                let (id, Rename { name, tags }, now) = (self.claim_image(id)?, body(request)?, self.stamp());
+                let id = self.claim_image(id)?;
+                let Rename { name, tags } = body(request)?;
+                let now = self.stamp();
                 self.images[id].meta.patch(name, tags, now);
                 (200, id)
             }

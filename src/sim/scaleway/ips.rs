@@ -188,14 +188,12 @@ impl Zone {
         self.public_ips(server)
             .map(|ip| {
                 let is_dynamic = !server.ips.contains(&ip.meta.id);
-                let (host, gateway, netmask, family, mode) = match ip.family {
-                    Family::V4 => ("", self.gateway.as_str(), "32", "inet", "dhcp"),
-                    Family::V6 => ("1", "fe80::1", "64", "inet6", "slaac"),
-                };
+                let by_family = |v4: &'a str, v6: &'a str| if ip.family == Family::V4 { v4 } else { v6 };
                 object! {
-                    id: ip.meta.id, address: ip.meta.name.clone() + host, dynamic: is_dynamic, gateway: gateway,
-                    netmask: netmask, family: family, provisioning_mode: mode, tags: &ip.meta.tags, state: ip.state(),
-                    ipam_id: ip.meta.id.part(1),
+                    id: ip.meta.id, address: ip.meta.name.clone() + by_family("", "1"), dynamic: is_dynamic,
+                    gateway: by_family(&self.gateway, "fe80::1"), netmask: by_family("32", "64"),
+                    family: by_family("inet", "inet6"), provisioning_mode: by_family("dhcp", "slaac"),
+                    tags: &ip.meta.tags, state: ip.state(), ipam_id: ip.meta.id.part(1),
                 }
             })
             .collect()

@@ -41,7 +41,8 @@ impl Zone {
     pub fn publish_images(&mut self, world: &mut World) {
         let publisher = Id::new(world);
         for (label, name, _) in LABELS {
-            for (arch, storage) in if label == WINDOWS { &BUILDS[1..2] } else { &BUILDS[..] }.iter().copied() {
+            let builds: &[_] = if label == WINDOWS { &[(Arch::X86_64, Storage::Block)] } else { &BUILDS };
+            for &(arch, storage) in builds {
                 let meta = Meta::new(Id::new(world), publisher, name.into(), None, world.days_ago(90));
                 let (root, size, label) = (meta.id.part(1), 10 * GB, Some(label));
                 self.images.insert(Image { meta, arch, storage, root, size, label, from_server: None });
@@ -85,7 +86,7 @@ pub fn answer(request: &Request, path: &[&str], zones: &IndexMap<&str, Zone>) ->
             let found = public.filter(|(zone, image)| {
                 image.label == Some(label)
                     && allows("zone", zone.name)
-                    && allows("type", kind(image))
+                    && allows("type", image_type(image))
                     && has_arch(image)
             });
             page.cut("local_images", &found.map(|(zone, image)| render(zone, image)).collect::<Vec<_>>())
@@ -99,7 +100,7 @@ pub fn answer(request: &Request, path: &[&str], zones: &IndexMap<&str, Zone>) ->
     }
 }
 
-fn kind(image: &Image) -> &'static str {
+fn image_type(image: &Image) -> &'static str {
     image.storage.either("instance_local", "instance_sbs")
 }
 
@@ -107,6 +108,6 @@ fn render(zone: &Zone, image: &Image) -> impl Serialize {
     let types = zone.server_types().filter(|kind| image.boots_on(kind)).map(|kind| &kind.name);
     object! {
         id: image.meta.id, arch: image.arch, zone: zone.name, compatible_commercial_types: types.collect::<Vec<_>>(),
-        label: image.label, r#type: kind(image),
+        label: image.label, r#type: image_type(image),
     }
 }

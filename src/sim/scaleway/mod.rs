@@ -78,7 +78,9 @@ impl Cloud for Scaleway {
             zone.set_clock(now);
             zone.complete_changes(now, world);
         }
-        if let Some(crowd) = self.crowd.as_mut().filter(|_| !world.still) {
+        if let Some(crowd) = &mut self.crowd
+            && !world.still
+        {
             crowd.churn(&mut self.zones[HOME_ZONE], world);
         }
     }

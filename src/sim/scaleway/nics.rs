@@ -117,16 +117,18 @@ impl Zone {
 pub fn list_addresses(request: &Request, zones: &[&Zone]) -> Answer {
     let (project, resource) = (id_filter(request, "project_id")?, id_filter(request, "resource_id")?);
     let network = id_filter(request, "private_network_id")?;
+    let allows = |asked: Option<Id>, own| asked.is_none_or(|asked| asked == own);
     let is_wanted = |nic: &Nic| {
-        [(project, nic.meta.project), (resource, nic.meta.id), (network, nic.network)]
-            .iter()
-            .all(|(asked, own)| asked.is_none_or(|asked| asked == *own))
+        allows(project, nic.meta.project)
+            && allows(resource, nic.meta.id)
+            && allows(network, nic.network)
             && request.query("resource_type").is_none_or(|kind| kind == "instance_private_nic")
     };
     let mut ips = Vec::new();
-    for (zone, nic) in zones.iter().flat_map(|zone| zone.nics.iter().map(move |nic| (zone, nic))) {
+    let nics = zones.iter().flat_map(|zone| zone.nics.iter().map(move |nic| (zone, nic)));
+    for (zone, nic) in nics.filter(|(_, nic)| is_wanted(nic)) {
         let meta = &nic.meta;
-        for (address, part) in nic.addresses.iter().zip(1..).filter(|_| is_wanted(nic)) {
+        for (address, part) in nic.addresses.iter().zip(1..) {
             ips.push(object! {
                 id: meta.id.part(part), address: address, project_id: meta.project, is_ipv6: part == 2,
                 created_at: product_time(meta.created), updated_at: product_time(meta.created),

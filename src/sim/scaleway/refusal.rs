@@ -32,8 +32,12 @@ pub fn constraint(holds: bool, argument: &str, help: &str) -> Answer<()> {
 }
 
 /// Instance's older kind of error, which has nothing but its message.
+pub fn invalid_request(message: &str) -> Reply {
+    refusal(400, "invalid_request_error", message, json!({}))
+}
+
 pub fn rule(holds: bool, message: &str) -> Answer<()> {
-    if holds { Ok(()) } else { Err(refusal(400, "invalid_request_error", message, json!({}))) }
+    if holds { Ok(()) } else { Err(invalid_request(message)) }
 }
 
 pub fn unused(is_unused: bool, help: &str) -> Answer<()> {
@@ -43,10 +47,9 @@ pub fn unused(is_unused: bool, help: &str) -> Answer<()> {
 
 /// Refuses while the resource is in a passing state.
 pub fn settled(resource: &str, id: Id, passing: Option<&str>) -> Answer<()> {
-    passing.map_or(Ok(()), |state| {
-        let fields = json!({"resource": resource, "resource_id": id, "current_state": state});
-        Err(refusal(409, "transient_state", "resource is in a transient state", fields))
-    })
+    let Some(state) = passing else { return Ok(()) };
+    let fields = json!({"resource": resource, "resource_id": id, "current_state": state});
+    Err(refusal(409, "transient_state", "resource is in a transient state", fields))
 }
 
 pub fn unauthenticated(reason: &str) -> Reply {

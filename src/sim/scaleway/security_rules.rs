@@ -108,8 +108,13 @@ impl SecurityGroup {
 
     /// Scaleway's own mail blocks, then the user's rules.
     fn all_rules(&self, zone: &str) -> Vec<Rule> {
+        let mut own = self.rules.clone();
+        own.sort_by_key(|rule| rule.position);
+        if !self.blocks_mail {
+            return own;
+        }
         let blocked = ["0.0.0.0/0", "::/0"].into_iter().flat_map(|range| [25, 465, 587].map(|port| (range, port)));
-        let blocks = blocked.filter(|_| self.blocks_mail).zip(1..).map(|((range, port), place)| Rule {
+        let blocks = blocked.zip(1..).map(|((range, port), place)| Rule {
             id: Some(self.meta.id.part(place)),
             protocol: Protocol::Tcp,
             direction: Direction::Outbound,
@@ -121,8 +126,6 @@ impl SecurityGroup {
             editable: Some(false),
             zone: Some(zone.into()),
         });
-        let mut own = self.rules.clone();
-        own.sort_by_key(|rule| rule.position);
         blocks.chain(own).collect()
     }
 }

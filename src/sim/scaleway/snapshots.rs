@@ -3,9 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use super::id::Id;
-use super::images::Rename;
 use super::refusal;
-use super::table::{Meta, resource};
+use super::table::{Meta, Rename, resource};
 use super::volumes::Storage;
 use super::wire::{EMPTY, Either, body, instance_time, no_content, object, product_time, reply};
 use super::zone::Zone;
@@ -52,7 +51,9 @@ impl Zone {
             ("POST", []) => (storage.either(201, 200), self.create_snapshot(storage, body(request)?, world)?),
             ("GET", [id]) => (200, snapshots.find(id)?),
             ("PATCH", [id]) => {
-                let (id, Rename { name, tags }, now) = (snapshots.find(id)?, body(request)?, self.stamp());
+                let id = snapshots.find(id)?;
+                let Rename { name, tags } = body(request)?;
+                let now = self.stamp();
                 self.stores[storage].snapshots[id].meta.patch(name, tags, now);
                 (200, id)
             }
@@ -94,7 +95,7 @@ impl Zone {
         let (size, busy) = (store.volumes[volume].size, Some(storage.either("snapshotting", "creating")));
         let id = store.snapshots.insert(Snapshot { meta, size, volume, busy });
         let done = world.after(3.0);
-        self.occupy_volume((storage, volume), "snapshotting", done, |_| {});
+        self.occupy_volume(storage, volume, "snapshotting", done, |_| {});
         self.at(done, move |zone, _| zone.stores[storage].snapshots[id].busy = None);
         id
     }

@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 
 use indexmap::IndexMap;
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::id::Id;
 use super::refusal;
@@ -21,6 +21,14 @@ pub struct Meta {
     pub tags: Vec<String>,
     pub created: Timestamp,
     pub modified: Timestamp,
+}
+
+/// The body of a PATCH where nothing else can change.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Rename {
+    pub name: Option<String>,
+    pub tags: Option<Vec<String>>,
 }
 
 impl Meta {

@@ -114,7 +114,7 @@ impl Zone {
         let mut volume = Volume::new(meta, size, snapshot);
         assign(&mut volume.iops, create.perf_iops);
         let id = self.stores[Storage::Block].volumes.insert(volume);
-        self.occupy_volume((Storage::Block, id), "creating", world.after(1.0), |_| {});
+        self.occupy_volume(Storage::Block, id, "creating", world.after(1.0), |_| {});
         Ok(id)
     }
 
@@ -133,7 +133,7 @@ impl Zone {
             check_iops(patch.perf_iops)?;
             self.settled_volume(storage, id)?;
             let apply = move |volume: &mut Volume| (volume.size, volume.iops) = (size, iops);
-            self.occupy_volume((storage, id), "updating", world.after(2.0), apply);
+            self.occupy_volume(storage, id, "updating", world.after(2.0), apply);
         }
         self.change_volume(storage, id, |volume| volume.meta.patch(patch.name, patch.tags, volume.meta.modified));
         Ok(id)

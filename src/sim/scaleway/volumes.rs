@@ -126,7 +126,8 @@ impl Zone {
     /// Holds a volume in a passing state, at whose end the change shows.
     pub fn occupy_volume(
         &mut self,
-        (storage, id): (Storage, Id),
+        storage: Storage,
+        id: Id,
         state: &'static str,
         until: Timestamp,
         change: impl FnOnce(&mut Volume) + Send + 'static,

@@ -49,10 +49,13 @@ struct NewVolume {
 
 impl Create {
     fn check_required(&self) -> Answer<()> {
-        let has_no_disk = self.image.is_none() && self.volumes.is_empty();
-        let keys =
-            [("commercial_type", self.commercial_type.is_none()), ("image", has_no_disk), ("volumes", has_no_disk)];
-        let missing: Vec<_> = keys.iter().filter(|(_, is_missing)| *is_missing).map(|(key, _)| *key).collect();
+        let mut missing = Vec::new();
+        if self.commercial_type.is_none() {
+            missing.push("commercial_type");
+        }
+        if self.image.is_none() && self.volumes.is_empty() {
+            missing.extend(["image", "volumes"]);
+        }
         if missing.is_empty() { Ok(()) } else { Err(refusal::required(&missing)) }
     }
 }
@@ -75,8 +78,12 @@ impl Zone {
         }
         let ips = create.public_ips.unwrap_or_default();
         self.check_ips(&ips, None, project)?;
-        create.security_group.map(|group| self.security_groups.get(group)).transpose()?;
-        create.placement_group.map(|group| self.check_room_in_group(group)).transpose()?;
+        if let Some(group) = create.security_group {
+            self.security_groups.get(group)?;
+        }
+        if let Some(group) = create.placement_group {
+            self.check_room_in_group(group)?;
+        }
 
         let root = create.volumes.entry(0).or_default();
         let image = create.image.map(|image| self.boot_image(&image, kind, root)).transpose()?;

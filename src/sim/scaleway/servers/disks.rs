@@ -90,10 +90,8 @@ impl Zone {
     }
 
     pub(super) fn check_volumes(&self, server: &Server, kind: &ServerType, wanted: &Slots) -> Answer<()> {
-        if differing(&server.volumes, wanted)
-            .chain(differing(wanted, &server.volumes))
-            .any(|slot| slot.storage == Storage::Local)
-        {
+        let mut moved = not_in(&server.volumes, wanted).chain(not_in(wanted, &server.volumes));
+        if moved.any(|slot| slot.storage == Storage::Local) {
             self.check_stopped(server, "change its local volumes")?;
         }
         check_fit(kind, wanted.len(), self.local_size(wanted))
@@ -121,26 +119,31 @@ impl Zone {
         Ok(())
     }
 
-    /// Local volumes come and go at once; Block takes a moment.
     pub(super) fn set_volumes(&mut self, id: Id, wanted: Slots, world: &World) {
         let old = std::mem::replace(&mut self.servers.edit(id).volumes, wanted.clone());
-        let dropped = differing(&old, &wanted).map(|slot| (slot, Link::Detaching));
-        for (&Slot { volume, storage, .. }, link) in
-            dropped.chain(differing(&wanted, &old).map(|slot| (slot, Link::Attaching)))
-        {
-            self.change_volume(storage, volume, |volume| volume.server = Some((id, link)));
-            let finish = move |zone: &mut Zone| {
-                let now = zone.stamp();
-                zone.change_volume(storage, volume, |volume| match link {
-                    _ if volume.server != Some((id, link)) => {}
-                    Link::Detaching => (volume.server, volume.last_detached) = (None, Some(now)),
-                    _ => volume.server = Some((id, Link::Attached)),
-                });
-            };
-            match storage {
-                Storage::Local => finish(self),
-                Storage::Block => self.at(world.after(1.0), move |zone, _| finish(zone)),
-            }
+        for slot in not_in(&old, &wanted) {
+            self.relink(id, *slot, Link::Detaching, world);
+        }
+        for slot in not_in(&wanted, &old) {
+            self.relink(id, *slot, Link::Attaching, world);
+        }
+    }
+
+    /// Local volumes come and go at once; Block takes a moment.
+    fn relink(&mut self, server: Id, Slot { volume, storage, .. }: Slot, link: Link, world: &World) {
+        self.change_volume(storage, volume, |volume| volume.server = Some((server, link)));
+        let finish = move |zone: &mut Zone| {
+            let now = zone.stamp();
+            zone.change_volume(storage, volume, |volume| match link {
+                // A later call has overtaken this one.
+                _ if volume.server != Some((server, link)) => {}
+                Link::Detaching => (volume.server, volume.last_detached) = (None, Some(now)),
+                _ => volume.server = Some((server, Link::Attached)),
+            });
+        };
+        match storage {
+            Storage::Local => finish(self),
+            Storage::Block => self.at(world.after(1.0), move |zone, _| finish(zone)),
         }
     }
 
@@ -152,6 +155,6 @@ impl Zone {
 }
 
 /// The slots of `these` whose volume `those` lack.
-fn differing<'a>(these: &'a Slots, those: &'a Slots) -> impl Iterator<Item = &'a Slot> {
+fn not_in<'a>(these: &'a Slots, those: &'a Slots) -> impl Iterator<Item = &'a Slot> {
     these.values().filter(|slot| those.values().all(|other| other.volume != slot.volume))
 }

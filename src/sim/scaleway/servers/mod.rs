@@ -83,17 +83,20 @@ impl Server {
         let missing = || Reply::typed(404, "text/plain", "");
         match (request.method.as_str(), path) {
             ("GET", []) => reply(200, object! { user_data: self.user_data.keys().collect::<Vec<_>>() }),
-            ("GET", [key]) => Ok(self
-                .user_data
-                .get(*key)
-                .map_or_else(missing, |value| Reply::typed(200, "text/plain", value.clone()))),
+            ("GET", [key]) => {
+                let value = self.user_data.get(*key).ok_or_else(missing)?;
+                Ok(Reply::typed(200, "text/plain", value.clone()))
+            }
             ("PATCH", [key]) => {
                 let is_text = request.header("content-type").is_some_and(|kind| kind.starts_with("text/plain"));
                 refusal::rule(is_text, "Content-Type must be text/plain")?;
                 self.user_data.insert(key.to_string(), request.body.clone());
                 no_content()
             }
-            ("DELETE", [key]) => self.user_data.remove(*key).map_or_else(|| Ok(missing()), |_| no_content()),
+            ("DELETE", [key]) => {
+                self.user_data.remove(*key).ok_or_else(missing)?;
+                no_content()
+            }
             _ => Err(refusal::no_route()),
         }
     }
@@ -134,13 +137,12 @@ impl Zone {
     }
 
     fn list_servers(&mut self, request: &Request) -> Answer {
-        let (by_change, descending) = match request.query("order").unwrap_or("creation_date_desc") {
-            "creation_date_asc" => (false, false),
-            "creation_date_desc" => (false, true),
-            "modification_date_asc" => (true, false),
-            "modification_date_desc" => (true, true),
-            _ => return Err(refusal::invalid("order", "constraint", "not a valid value")),
+        let order = request.query("order").unwrap_or("creation_date_desc");
+        let Some((date @ ("creation" | "modification"), direction @ ("asc" | "desc"))) = order.split_once("_date_")
+        else {
+            return Err(refusal::invalid("order", "constraint", "not a valid value"));
         };
+        let (by_change, descending) = (date == "modification", direction == "desc");
         if by_change {
             self.servers.close_gaps();
         }
@@ -151,7 +153,7 @@ impl Zone {
         servers
             .list(request, Dialect::Instance)?
             .ordered(descending, move |place| if by_change { servers.nth_changed(place) } else { &servers.rows[place] })
-            .filter("state", |server, state| server.state.words().0 == state)
+            .filter("state", |server, state| server.state.word() == state)
             .filter("commercial_type", |server, kind| server.kind.name == kind)
             .filter("servers", |server, ids| ids.split(',').any(|id| server.meta.id.is(id)))
             .filter("private_network", is_on)

@@ -25,17 +25,26 @@ pub enum State {
 }
 
 impl State {
-    /// `state` and `state_detail`.
-    pub(super) fn words(self) -> (&'static str, &'static str) {
+    pub(super) fn word(self) -> &'static str {
         match self {
-            Self::Running => ("running", "booted"),
-            Self::Stopped => ("stopped", ""),
-            Self::Standby => ("stopped in place", "stopped in place"),
-            Self::Starting => ("starting", "provisioning node"),
-            Self::Rebooting => ("stopping", "rebooting"),
-            Self::Stopping => ("stopping", "stopping"),
-            Self::EnteringStandby => ("stopping", "stopping in place"),
-            Self::Terminating => ("stopping", "terminating"),
+            Self::Running => "running",
+            Self::Stopped => "stopped",
+            Self::Standby => "stopped in place",
+            Self::Starting => "starting",
+            Self::Rebooting | Self::Stopping | Self::EnteringStandby | Self::Terminating => "stopping",
+        }
+    }
+
+    pub(super) fn detail(self) -> &'static str {
+        match self {
+            Self::Running => "booted",
+            Self::Stopped => "",
+            Self::Standby => "stopped in place",
+            Self::Starting => "provisioning node",
+            Self::Rebooting => "rebooting",
+            Self::Stopping => "stopping",
+            Self::EnteringStandby => "stopping in place",
+            Self::Terminating => "terminating",
         }
     }
 
@@ -44,7 +53,7 @@ impl State {
     }
 
     fn passing(self) -> Option<&'static str> {
-        (!matches!(self, Self::Running | Self::Stopped | Self::Standby)).then_some(self.words().0)
+        (!matches!(self, Self::Running | Self::Stopped | Self::Standby)).then_some(self.word())
     }
 }
 
@@ -92,8 +101,9 @@ impl Zone {
         if !allowed.contains(&action) {
             refusal::settled(self.servers.kind, id, server.state.passing())?;
             refusal::rule(!allowed.is_empty(), "a volume of the server is busy")?;
-            let state = server.state.words().0;
-            refusal::rule(false, &format!("action {} is not allowed on a server that is {state}", json!(action)))?;
+            let state = server.state.word();
+            let message = format!("action {} is not allowed on a server that is {state}", json!(action));
+            return Err(refusal::invalid_request(&message));
         }
         let is_harmless = matches!(action, Action::Poweron | Action::Backup);
         refusal::rule(is_harmless || !server.protected, "server is protected")?;
@@ -177,14 +187,15 @@ impl Zone {
         let server = &self.servers[id];
         let (project, arch) = (server.meta.project, server.kind.arch);
         let slots: Vec<_> = server.volumes.values().copied().collect();
-        slots.iter().try_for_each(|slot| self.settled_volume(slot.storage, slot.volume).map(drop))?;
+        for slot in &slots {
+            self.settled_volume(slot.storage, slot.volume)?;
+        }
         let meta = self.meta(project, name, None, world);
-        let snapshots: Vec<_> = (slots.iter().enumerate())
-            .map(|(place, slot)| {
-                let part = self.meta(project, Some(format!("{}_snap_{place}", meta.name)), None, world);
-                self.take_snapshot(slot.storage, slot.volume, part, world)
-            })
-            .collect();
+        let mut snapshots = Vec::new();
+        for (place, slot) in slots.iter().enumerate() {
+            let part = self.meta(project, Some(format!("{}_snap_{place}", meta.name)), None, world);
+            snapshots.push(self.take_snapshot(slot.storage, slot.volume, part, world));
+        }
         let (storage, root, size) = (slots[0].storage, snapshots[0], self.volume_in(&slots[0]).size);
         Ok(self.images.insert(Image { meta, arch, storage, root, size, label: None, from_server: Some(id) }))
     }

@@ -16,7 +16,7 @@ impl Zone {
 
     fn render_server(&self, server: &Server) -> Box<RawValue> {
         let meta = &server.meta;
-        let (state, state_detail) = server.state.words();
+        let (state, state_detail) = (server.state.word(), server.state.detail());
         let public_ips = self.render_public_ips(server);
         let image = server.image.and_then(|id| self.images.rows.get(&id));
         let volumes = server.volumes.iter().map(|(key, slot)| (key, self.render_slot(slot)));

@@ -51,7 +51,9 @@ impl Zone {
         let security_group = patch.security_group.map_or(server.security_group, |group| group.id);
         self.security_groups.get(security_group)?;
         let placement_group = patch.placement_group.unwrap_or(server.placement_group);
-        if let Some(group) = placement_group.filter(|_| placement_group != server.placement_group) {
+        if let Some(group) = placement_group
+            && placement_group != server.placement_group
+        {
             self.check_room_in_group(group)?;
             self.check_stopped(server, "join a placement group")?;
         }
@@ -64,11 +66,12 @@ impl Zone {
             self.check_ips(ips, Some(id), server.meta.project)?;
         }
 
-        let moves_date = patch.public_ips.is_none() && volumes.is_none()
-            || patch.name.is_some()
-            || patch.tags.is_some()
-            || (security_group, placement_group, &kind.name)
-                != (server.security_group, server.placement_group, &server.kind.name);
+        // A patch of IPs or volumes leaves the modification date alone, unless it does one of these too.
+        let is_relabelled = patch.name.is_some() || patch.tags.is_some();
+        let is_moved = security_group != server.security_group
+            || placement_group != server.placement_group
+            || kind.name != server.kind.name;
+        let moves_date = is_relabelled || is_moved || (patch.public_ips.is_none() && volumes.is_none());
         let now = self.stamp();
         let server = if moves_date { self.servers.modify(id, now) } else { self.servers.edit(id) };
         (server.kind, server.security_group, server.placement_group) = (kind, security_group, placement_group);
@@ -77,8 +80,9 @@ impl Zone {
         assign(&mut server.boot_type, patch.boot_type);
         assign(&mut server.dynamic_ip_required, patch.dynamic_ip_required);
         assign(&mut server.protected, patch.protected);
-        let admin_key = patch.admin_password_encryption_ssh_key_id;
-        assign(&mut server.admin_key, admin_key.map(|key| Some(key).filter(|key| !key.is_empty())));
+        if let Some(key) = patch.admin_password_encryption_ssh_key_id {
+            server.admin_key = (!key.is_empty()).then_some(key);
+        }
         if let Some(volumes) = volumes {
             self.set_volumes(id, volumes, world);
         }
