@@ -75,8 +75,11 @@ fn server((title, zone, plan, group, host): Sketch, groups: &[Group], world: &mu
     let env = if role == "staging" { role } else { "prod" };
 
     let mut server = Server::new(title.into(), format!("{title}.example.com"), zone, size, world);
-    let system = (title == BUILD_SERVER).then_some(("_os_type", "debian"));
-    server.labels = Labels::of(&Vec::from_iter([("env", env), ("role", role)].into_iter().chain(system)));
+    let mut labels = vec![("env", env), ("role", role)];
+    if title == BUILD_SERVER {
+        labels.push(("_os_type", "debian"));
+    }
+    server.labels = Labels::of(&labels);
     server.tags = vec![env];
     server.group = groups.iter().find(|known| Some(&*known.title) == group).map(|group| group.uuid.clone());
     server.interfaces = USUAL_INTERFACES.map(|kind| Interface::new(kind, world)).into();

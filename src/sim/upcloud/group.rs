@@ -86,15 +86,23 @@ impl UpCloud {
     fn create_group(&mut self, wanted: GroupPatch, world: &mut World) -> Answer {
         let title = wanted.title.clone().ok_or_else(|| error(400, "TITLE_MISSING", "The title is missing."))?;
         self.groups.push(Group::new(title, Policy::No, world));
-        self.update_group(self.groups.len() - 1, wanted).inspect_err(|_| drop(self.groups.pop()))
+        let answer = self.update_group(self.groups.len() - 1, wanted);
+        if answer.is_err() {
+            self.groups.pop();
+        }
+        answer
     }
 
     /// A list that is sent replaces the old one. No running server is moved.
     fn update_group(&mut self, index: usize, patch: GroupPatch) -> Answer {
         let uuid = self.groups[index].uuid.clone();
         let policy = patch.anti_affinity.unwrap_or(self.groups[index].policy);
-        patch.title.iter().try_for_each(|title| check_title(title, "TITLE_INVALID"))?;
-        patch.labels.iter().try_for_each(Labels::check)?;
+        if let Some(title) = &patch.title {
+            check_title(title, "TITLE_INVALID")?;
+        }
+        if let Some(labels) = &patch.labels {
+            labels.check()?;
+        }
         if let Some(Members { server: members }) = patch.servers {
             self.check_members(&uuid, policy, &members)?;
             self.set_members(&uuid, &members);

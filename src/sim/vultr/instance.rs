@@ -126,7 +126,7 @@ impl Instance {
 
     pub fn to_json(&self, world: &World) -> Value {
         // The old state shows until the switch is done.
-        let running = (self.power == Power::On) == (self.switched <= world.now());
+        let running = if self.switched <= world.now() { self.power == Power::On } else { self.power == Power::Off };
         let network = self.main_ip.trim_end_matches(|digit: char| digit.is_ascii_digit());
         let mut instance = json!({
             "id": self.id,
@@ -157,7 +157,7 @@ impl Instance {
             "app_id": 0,
             "image_id": "",
             "firewall_group_id": "",
-            "features": self.ipv6_network.iter().map(|_| "ipv6").collect::<Value>(),
+            "features": if self.ipv6_network.is_some() { json!(["ipv6"]) } else { json!([]) },
             "user_scheme": "root",
             "vpc_only": false,
             "vke_cluster_id": self.cluster_id,

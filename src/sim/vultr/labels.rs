@@ -114,7 +114,6 @@ impl<M: Mark> Marks<M> {
         if self.iter().any(|other| other.collides_with(&mark)) {
             return Err(error(422, format!("The {} `{}` already exists on this node pool.", M::NOUN, mark.key())));
         }
-        self.merge([mark], world);
-        Ok(json!(self.0.last()))
+        Ok(json!(self.0.push_mut(Entry { id: world.uuid(), mark })))
     }
 }

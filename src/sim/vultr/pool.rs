@@ -49,6 +49,14 @@ struct Size {
     max: usize,
 }
 
+/// What a create or a patch says about the size.
+struct Resize {
+    node_quantity: Option<isize>,
+    auto_scaler: Option<bool>,
+    min_nodes: Option<isize>,
+    max_nodes: Option<isize>,
+}
+
 struct Node {
     label: String,
     worker: Instance,
@@ -94,12 +102,12 @@ impl Size {
     /// A new pool must name its quantity.
     const UNSET: Self = Self { quantity: 0, auto_scaler: false, min: 1, max: 1 };
 
-    fn with(self, auto_scaler: Option<bool>, [quantity, min, max]: [Option<isize>; 3]) -> Answer<Self> {
+    fn with(self, wanted: Resize) -> Answer<Self> {
         let size = Self {
-            quantity: node_count("node_quantity", quantity, self.quantity)?,
-            auto_scaler: auto_scaler.unwrap_or(self.auto_scaler),
-            min: node_count("min_nodes", min, self.min)?,
-            max: node_count("max_nodes", max, self.max)?,
+            quantity: node_count("node_quantity", wanted.node_quantity, self.quantity)?,
+            auto_scaler: wanted.auto_scaler.unwrap_or(self.auto_scaler),
+            min: node_count("min_nodes", wanted.min_nodes, self.min)?,
+            max: node_count("max_nodes", wanted.max_nodes, self.max)?,
         };
         if size.auto_scaler && size.min > size.max {
             return Err(error(422, "`min_nodes` cannot be greater than `max_nodes`."));
@@ -128,8 +136,9 @@ impl Pool {
         if !plan.is_sold_in(cluster.region) {
             return Err(error(400, "Plan is not available in the selected region."));
         }
+        let NewPool { node_quantity, auto_scaler, min_nodes, max_nodes, .. } = wanted;
         let mut pool = Self {
-            size: Size::UNSET.with(wanted.auto_scaler, [wanted.node_quantity, wanted.min_nodes, wanted.max_nodes])?,
+            size: Size::UNSET.with(Resize { node_quantity, auto_scaler, min_nodes, max_nodes })?,
             id: world.uuid(),
             label: wanted.label,
             labels: Marks::new(),
@@ -213,8 +222,9 @@ impl Pool {
     }
 
     fn update(&mut self, patch: PoolPatch, world: &mut World) -> Answer {
-        let size = self.size.with(patch.auto_scaler, [patch.node_quantity, patch.min_nodes, patch.max_nodes])?;
-        if !size.auto_scaler && patch.min_nodes.or(patch.max_nodes).is_some() {
+        let PoolPatch { node_quantity, auto_scaler, min_nodes, max_nodes, .. } = patch;
+        let size = self.size.with(Resize { node_quantity, auto_scaler, min_nodes, max_nodes })?;
+        if !size.auto_scaler && (min_nodes.is_some() || max_nodes.is_some()) {
             let text = "You cannot update auto scalar minimum or maximum nodes if `auto_scaler` is disabled.";
             return Err(error(422, text));
         }
