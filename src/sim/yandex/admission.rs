@@ -81,7 +81,9 @@ fn check_interface(interface: &Value, zones: &[String], catalog: &Catalog) -> An
     let path = "instanceTemplate.networkInterfaceSpecs";
     lookup(catalog, "networks", &interface["networkId"], path)?;
     for (list, field) in [("subnets", "subnetIds"), ("securityGroups", "securityGroupIds")] {
-        interface[field].list().iter().try_for_each(|id| lookup(catalog, list, id, path).map(drop))?;
+        for id in interface[field].list() {
+            lookup(catalog, list, id, path)?;
+        }
     }
     let variable = interface["subnetIds"].list().iter().any(is_variable);
     zones.iter().try_for_each(|zone| {

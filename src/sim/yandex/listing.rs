@@ -6,7 +6,7 @@ use regex::Regex;
 use serde_json::{Value, json};
 
 use super::proto::{Read, sparse};
-use super::status::{Answer, Status, require};
+use super::status::{Answer, Status};
 use crate::sim::Request;
 
 /// A token that is not URL-encoded comes back with a space in it, and is refused.
@@ -48,10 +48,10 @@ pub fn page(request: &Request, key: &str, items: impl IntoIterator<Item = Value>
 
     let mut items: Vec<_> = items.into_iter().collect();
     for condition in given(request, "filter").into_iter().flat_map(|filter| filter.split(" AND ")) {
-        require(CONDITION.is_match(condition), "filter", format!("cannot parse {condition:?}"))?;
-        for (_, [field, operator, value]) in CONDITION.captures_iter(condition).map(|found| found.extract()) {
-            items.retain(|item| (item[field].text() == value) == (operator == "="));
-        }
+        let found = CONDITION.captures(condition);
+        let found = found.ok_or_else(|| Status::invalid("filter", format!("cannot parse {condition:?}")))?;
+        let (_, [field, operator, value]) = found.extract();
+        items.retain(|item| (item[field].text() == value) == (operator == "="));
     }
     let mut rest = items.into_iter().skip(start);
     let page: Vec<_> = rest.by_ref().take(size).collect();

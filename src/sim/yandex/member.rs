@@ -199,7 +199,11 @@ impl Member {
                 self.machine = Some(site.build(&self.folder, &self.seat.zone, &self.built, Power::Provisioning, world));
             }
             (Phase::Deleted, Some(id)) => drop(site.machines.shift_remove(id)),
-            (_, Some(id)) => drop(site.machines.entry(id.clone()).and_modify(|machine| machine.power = phase.power())),
+            (_, Some(id)) => {
+                if let Some(machine) = site.machines.get_mut(id) {
+                    machine.power = phase.power();
+                }
+            }
             (_, None) => {}
         }
         if phase == Phase::UpdatingInstance {

@@ -37,10 +37,12 @@ impl Policy {
         let (scale, deploy) = (&spec["scalePolicy"], &spec["deployPolicy"]);
         let zones = spec["allocationPolicy"]["zones"].list();
         let limit = |field: &Value| if field.is_null() { 100 } else { field.number() };
-        let fixed = scale["fixedScale"]["size"].number();
-        let (sizes, initial_size) = scale.get("autoScale").map_or((fixed..=fixed, fixed), |auto| {
+        let (sizes, initial_size) = if let Some(auto) = scale.get("autoScale") {
             (auto["minZoneSize"].number() * zones.len()..=limit(&auto["maxSize"]), auto["initialSize"].number())
-        });
+        } else {
+            let size = scale["fixedScale"]["size"].number();
+            (size..=size, size)
+        };
         Self {
             zones: zones.iter().map(|zone| zone["zoneId"].text().into()).collect(),
             autoscaled: scale.get("autoScale").is_some(),

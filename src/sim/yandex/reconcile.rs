@@ -40,17 +40,18 @@ impl Group {
 
     fn remove_surplus(&mut self) {
         while self.staying().count() > self.wanted_size() {
-            let least_needed =
-                (0..self.members.len()).filter(|index| stays(&self.members[*index])).max_by_key(|index| {
-                    let member = &self.members[*index];
-                    let doomed = member.due(&self.policy) == Some(Action::Recreate);
-                    (doomed, member.rests_in(Phase::Stopped), self.zone_size(&member.seat.zone), member.seat.index)
-                });
-            match least_needed {
+            let staying = (0..self.members.len()).filter(|index| stays(&self.members[*index]));
+            match staying.max_by_key(|index| self.turn_to_go(&self.members[*index])) {
                 Some(index) if self.can_delete(&self.members[index]) => self.members[index].delete(&self.policy),
                 _ => break,
             }
         }
+    }
+
+    /// The greatest goes first: one to be recreated anyway, then a stopped one, then the fullest zone's last seat.
+    fn turn_to_go(&self, member: &Member) -> (bool, bool, usize, usize) {
+        let doomed = member.due(&self.policy) == Some(Action::Recreate);
+        (doomed, member.rests_in(Phase::Stopped), self.zone_size(&member.seat.zone), member.seat.index)
     }
 
     fn wake_stopped(&mut self, world: &World) {

@@ -96,7 +96,9 @@ impl Kind {
                 Some(items.collect::<Answer>()?)
             }
             (Self::Map { value, .. }, Value::Object(entries)) => {
-                entries.values().try_for_each(|raw| value.decode(raw, path).map(drop))?;
+                for entry in entries.values() {
+                    value.decode(entry, path)?;
+                }
                 Some(raw.clone())
             }
             (Self::Message(_), Value::Object(given)) => Some(self.decode_fields(given, path)?),
@@ -158,9 +160,8 @@ impl Kind {
             Self::Seconds(range) => in_range(value.seconds().is_none_or(|seconds| range.contains(&seconds))),
             Self::Text { longest, pattern } => {
                 at_most(value.text().chars().count(), longest)?;
-                pattern.iter().try_for_each(|pattern| {
-                    require(pattern.is_match(value.text()), path, format!("does not match /{pattern}/"))
-                })
+                let Some(pattern) = pattern else { return Ok(()) };
+                require(pattern.is_match(value.text()), path, format!("does not match /{pattern}/"))
             }
             Self::List { item, most } => {
                 at_most(value.list().len(), most)?;

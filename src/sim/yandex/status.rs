@@ -45,10 +45,14 @@ pub struct Status {
 impl Status {
     /// Like the real messages, this one spans lines and names the field in snake_case.
     pub fn invalid(path: &str, fault: impl std::fmt::Display) -> Self {
-        let words = path.trim_start_matches('.').chars().flat_map(|letter| {
-            letter.is_ascii_uppercase().then_some('_').into_iter().chain([letter.to_ascii_lowercase()])
-        });
-        Code::InvalidArgument.because(format!("Validation error:\n{}: {fault}", words.collect::<String>()))
+        let mut field = String::new();
+        for letter in path.trim_start_matches('.').chars() {
+            if letter.is_ascii_uppercase() {
+                field.push('_');
+            }
+            field.push(letter.to_ascii_lowercase());
+        }
+        Code::InvalidArgument.because(format!("Validation error:\n{field}: {fault}"))
     }
 
     pub fn not_found(noun: &str, id: &str) -> Self {
