@@ -68,10 +68,8 @@ impl Phase {
 }
 
 impl Wanted {
-    /// Given the microversions from which this call takes the two later fields.
-    fn read(call: &Call, [tag, delete_on_termination]: [u32; 2]) -> Answer<Self> {
-        let wanted: Self =
-            call.body("volumeAttachment", &[(tag, "tag"), (delete_on_termination, "delete_on_termination")])?;
+    fn read(call: &Call, later: &[(u32, &str)]) -> Answer<Self> {
+        let wanted: Self = call.body("volumeAttachment", later)?;
         let digits = wanted.volume.replace('-', "");
         if digits.len() != 32 || !digits.bytes().all(|digit| digit.is_ascii_hexdigit()) {
             return Err(invalid_text("volumeId", &wanted.volume, "is not a 'uuid'"));
@@ -79,7 +77,9 @@ impl Wanted {
         if let Some(device) = wanted.device.as_ref().filter(|device| !DEVICE.is_match(device)) {
             return Err(invalid_text("device", device, &format!("does not match '{DEVICE_PATTERN}'")));
         }
-        wanted.tag.iter().try_for_each(|tag| check_tag("tag", tag))?;
+        if let Some(tag) = &wanted.tag {
+            check_tag("tag", tag)?;
+        }
         Ok(wanted)
     }
 }
@@ -139,11 +139,17 @@ impl Region {
                     self.attachments_of(&self.servers[server].id).map(|attachment| attachment.to_json(call));
                 Ok(Reply::json(200, json!({"volumeAttachments": attachments.collect::<Value>()})))
             }
-            ("POST", []) => self.attach(server, Wanted::read(call, [49, 79])?, call, world),
+            ("POST", []) => {
+                let wanted = Wanted::read(call, &[(49, "tag"), (79, "delete_on_termination")])?;
+                self.attach(server, wanted, call, world)
+            }
             ("GET", [volume]) => {
                 Ok(Reply::json(200, json!({"volumeAttachment": self.attachment(server, volume)?.to_json(call)})))
             }
-            ("PUT", [volume]) => self.attachment(server, volume)?.update(Wanted::read(call, [85, 85])?),
+            ("PUT", [volume]) => {
+                let attachment = self.attachment(server, volume)?;
+                attachment.update(Wanted::read(call, &[(85, "tag"), (85, "delete_on_termination")])?)
+            }
             ("DELETE", [volume]) => self.detach(server, volume, call, world),
             _ => Err(no_route()),
         }

@@ -26,9 +26,8 @@ impl Call<'_> {
 
     /// The only key of the body, and its value.
     pub fn entry(&self) -> Answer<(String, Value)> {
-        let body: Map<String, Value> = self.request.json().map_err(|_| fault(400, "Malformed request body"))?;
-        let mut entries = body.into_iter();
-        entries.next().filter(|_| entries.next().is_none()).ok_or_else(|| fault(400, "Malformed request body"))
+        let body = self.request.json::<Map<String, Value>>().ok().filter(|body| body.len() == 1);
+        body.and_then(|body| body.into_iter().next()).ok_or_else(|| fault(400, "Malformed request body"))
     }
 
     /// The inside of a body `{key: ...}`. `later` gives the first microversion of fields that were not always there.

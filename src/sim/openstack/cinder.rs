@@ -90,12 +90,10 @@ impl Region {
             return Err(fault(400, format!("Invalid filters {key} are found in query options.")));
         }
         let filter = |key| call.request.query(key);
-        let bounds = filter("updated_at")
-            .filter(|_| call.minor >= 60)
-            .into_iter()
-            .flat_map(|bounds| bounds.split(','))
-            .map(TimeBound::parse);
-        let bounds = bounds.collect::<Result<Vec<_>, _>>()?;
+        let bounds = match filter("updated_at") {
+            Some(bounds) if call.minor >= 60 => bounds.split(',').map(TimeBound::parse).collect::<Answer<_>>()?,
+            _ => Vec::new(),
+        };
 
         call.page(&self.volumes, |volume| {
             let wanted = filter("name").is_none_or(|name| volume.name.as_deref() == Some(name))

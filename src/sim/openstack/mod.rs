@@ -43,7 +43,7 @@ struct Release {
 const ZED: Release = Release { nova: 93, cinder: Some(70) };
 
 impl OpenStack {
-    fn install(&mut self, request: &Request, world: &mut World) -> Answer {
+    fn set_release(&mut self, request: &Request, world: &mut World) -> Answer {
         let release = request.json().map_err(|cause| fault(400, cause))?;
         self.regions.iter_mut().for_each(|region| region.release = release);
         self.keystone.publish(&self.regions, world);
@@ -80,7 +80,7 @@ impl Cloud for OpenStack {
     fn answer(&mut self, request: &Request, world: &mut World) -> Answer {
         let request_id = wire::request_id(world);
         let answer = match request.path().as_slice() {
-            ["_sim", "release"] if request.method == "PUT" => self.install(request, world),
+            ["_sim", "release"] if request.method == "PUT" => self.set_release(request, world),
             ["identity", path @ ..] => self.keystone.route(request, path, world),
             [region, service, path @ ..] => {
                 match self.regions.iter_mut().find(|known| known.name == *region).zip(Service::named(service)) {

@@ -2,7 +2,7 @@
 
 use regex::Regex;
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::call::Call;
 use super::power::State;
@@ -29,16 +29,20 @@ struct ServerPatch {
 impl Region {
     pub(super) fn route_nova(&mut self, call: &Call, path: &[&str], world: &mut World) -> Answer {
         match (call.request.method.as_str(), path) {
-            ("GET", ["servers"]) => self.list_servers(call, false),
-            ("GET", ["servers", "detail"]) => self.list_servers(call, true),
+            ("GET", ["servers"]) => self.list_servers(call, |server| server.summary(call)),
+            ("GET", ["servers", "detail"]) => self.list_servers(call, |server| server.details(self, call)),
             (method, ["servers", id, rest @ ..]) => {
                 let index = self.server_index(id)?;
                 let server = &mut self.servers[index];
                 match (method, rest) {
-                    ("GET", []) => Ok(self.show_server(index, true, call)),
+                    ("GET", []) => Ok(server_reply(self.servers[index].details(self, call), call)),
                     ("PUT", []) => {
                         server.update(call.body("server", &[(19, "description"), (90, "hostname")])?, world)?;
-                        Ok(self.show_server(index, call.minor >= 75, call))
+                        let server = &self.servers[index];
+                        Ok(server_reply(
+                            if call.minor < 75 { server.basics(call) } else { server.details(self, call) },
+                            call,
+                        ))
                     }
                     ("DELETE", []) => server.delete(call, world),
                     ("POST", ["action"]) => server.act(call, world),
@@ -53,16 +57,12 @@ impl Region {
         }
     }
 
-    fn show_server(&self, index: usize, in_full: bool, call: &Call) -> Reply {
-        let server = &self.servers[index];
-        let server = if in_full { server.details(self, call) } else { server.basics(call) };
-        Reply::json(200, json!({"server": call.extend(server, [(71, "server_groups", json!([]))])}))
-    }
-
-    fn list_servers(&self, call: &Call, detailed: bool) -> Answer {
+    fn list_servers(&self, call: &Call, show: impl Fn(&Server) -> Value) -> Answer {
         let request = call.request;
         let unknown = request.query_pairs().find(|(key, _)| !LIST_PARAMETERS.contains(key) && !key.starts_with('_'));
-        if let Some((key, _)) = unknown.filter(|_| call.minor >= 75) {
+        if let Some((key, _)) = unknown
+            && call.minor >= 75
+        {
             return Err(fault(400, format!("'{key}' does not match any of the regexes: '^_'")));
         }
         let name = Regex::new(request.query("name").unwrap_or_default());
@@ -75,9 +75,13 @@ impl Region {
                 && name.is_match(&server.name)
                 && request.query("status").is_none_or(|status| status.eq_ignore_ascii_case(server.status()))
                 && tags.is_none_or(|tags| tags.split(',').all(|tag| server.has_tag(tag)));
-            wanted.then(|| if detailed { server.details(self, call) } else { server.summary(call) })
+            wanted.then(|| show(server))
         })
     }
+}
+
+fn server_reply(server: Value, call: &Call) -> Reply {
+    Reply::json(200, json!({"server": call.extend(server, [(71, "server_groups", json!([]))])}))
 }
 
 fn changes_since(text: &str) -> Answer<i64> {

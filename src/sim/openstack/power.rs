@@ -155,18 +155,21 @@ impl Server {
     }
 
     fn reboot(&mut self, reboot: Reboot, call: &Call, world: &World) -> Answer<()> {
-        let hard = [Task::RebootingHard, Task::RebootStartedHard];
-        let tasks = match (reboot.r#type.to_uppercase().as_str(), self.task) {
-            ("SOFT", _) => {
-                self.require_idle_in(State::Active, "reboot").map(|()| [Task::Rebooting, Task::RebootStarted])
+        let tasks = match reboot.r#type.to_uppercase().as_str() {
+            "SOFT" => {
+                self.require_idle_in(State::Active, "reboot")?;
+                [Task::Rebooting, Task::RebootStarted]
             }
-            // A hard reboot may overtake a reboot that hangs.
-            ("HARD", Some(Task::Rebooting | Task::RebootStarted | Task::RebootingHard)) => {
-                self.require_unlocked().map(|()| hard)
+            "HARD" => {
+                match self.task {
+                    // It may overtake a reboot that hangs.
+                    Some(Task::Rebooting | Task::RebootStarted | Task::RebootingHard) => self.require_unlocked()?,
+                    _ => self.require_idle("reboot")?,
+                }
+                [Task::RebootingHard, Task::RebootStartedHard]
             }
-            ("HARD", _) => self.require_idle("reboot").map(|()| hard),
-            _ => Err(invalid_text("type", &reboot.r#type, "is not one of ['HARD', 'SOFT']")),
-        }?;
+            _ => return Err(invalid_text("type", &reboot.r#type, "is not one of ['HARD', 'SOFT']")),
+        };
         self.begin("reboot", &tasks, State::Active, call, world);
         Ok(())
     }
