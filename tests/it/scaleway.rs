@@ -1,6 +1,8 @@
 //! Scaleway's kinds, through the command line.
 
-use fleetdeck::clouds::{Connection, cloud_named, kind_named};
+use std::path::Path;
+
+use fleetdeck::clouds::{Connection, cloud_named, kind_named, kinds};
 use fleetdeck::settings::{Account, SecretSource};
 use serde_json::{Value, json};
 
@@ -31,20 +33,20 @@ fn root_of(lab: &Lab, server: &str) -> Value {
 }
 
 /// What the writes so far did: an action's name, or else the method and the last part of the path that is no id.
-fn deeds(lab: &Lab) -> Vec<String> {
-    let deed = |write: &Value| {
+fn writes(lab: &Lab) -> Vec<String> {
+    let brief = |write: &Value| {
         let body: Value = serde_json::from_str(write["body"].as_str().unwrap()).unwrap_or_default();
         let noun = write["target"].as_str().unwrap().rsplit('/').find(|part| part.len() != 36).unwrap();
         body["action"].as_str().map_or_else(|| format!("{} {noun}", write["method"].as_str().unwrap()), Into::into)
     };
-    lab.writes("prod").iter().map(deed).collect()
+    lab.writes("prod").iter().map(brief).collect()
 }
 
 /// The texts of a dry run's consequences of one severity.
-fn said(lab: &Lab, line: &str, severity: &str) -> String {
+fn consequences(lab: &Lab, line: &str, severity: &str) -> String {
     let plan = lab.json(&format!("{line} --dry-run"));
-    let grave = plan["consequences"].as_array().unwrap().iter().filter(|said| said["severity"] == severity);
-    grave.map(|said| said["text"].as_str().unwrap()).collect::<Vec<_>>().join("\n")
+    let chosen = plan["consequences"].as_array().unwrap().iter().filter(|said| said["severity"] == severity);
+    chosen.map(|said| said["text"].as_str().unwrap()).collect::<Vec<_>>().join("\n")
 }
 
 fn refusal(status: u16, body: Value) -> Value {
@@ -53,17 +55,15 @@ fn refusal(status: u16, body: Value) -> Value {
 
 #[test]
 fn every_example_round_trips() {
-    let examples = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/assets/examples")).unwrap();
-    let kinds =
-        examples.map(|kind| kind.unwrap()).filter(|kind| kind.file_name().to_string_lossy().contains("scaleway."));
-    let files =
-        Vec::from_iter(kinds.flat_map(|kind| std::fs::read_dir(kind.path()).unwrap().map(|file| file.unwrap().path())));
-    assert!(files.len() >= 16);
-    for file in files {
-        let [kind, name] =
-            [file.parent().unwrap().file_name(), file.file_stem()].map(|part| part.unwrap().to_str().unwrap());
-        lab().round_trip(kind, name);
+    let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/examples");
+    let mut tried = 0;
+    for kind in kinds().filter(|kind| kind.info.name.starts_with("scaleway.") && kind.info.creates) {
+        for file in examples.join(kind.info.name).read_dir().unwrap() {
+            lab().round_trip(kind.info.name, file.unwrap().path().file_stem().unwrap().to_str().unwrap());
+            tried += 1;
+        }
     }
+    assert!(tried >= 16);
 }
 
 #[test]
@@ -155,7 +155,7 @@ fn create_runs_the_whole_sequence() {
         "poweron",
         "stop_in_place",
     ];
-    assert_eq!(deeds(&lab), steps);
+    assert_eq!(writes(&lab), steps);
     let (server, args) = (get(&lab, "server", "new"), lab.args(SERVER, "new"));
     assert_eq!([&server["status"], &server["outputs"]["publicIp"]], ["stopped in place", "192.0.2.6"]);
     assert_eq!([&server["outputs"]["ipv6PrefixLength"], &args["rootVolume"]["sizeInGb"]], [64, 20]);
@@ -234,7 +234,7 @@ fn what_is_known_to_be_refused_is_caught_before_any_write() {
     for (line, words) in others {
         lab.run(&format!("{line} --yes")).exits(2, words);
     }
-    assert_eq!(deeds(&lab), [] as [&str; 0]);
+    assert_eq!(writes(&lab), [] as [&str; 0]);
 }
 
 #[test]
@@ -262,7 +262,7 @@ fn a_type_change_brings_the_server_back_to_its_earlier_state() {
         assert_eq!([&server["type"], &server["status"]], ["PRO2-XS", status]);
     }
     let patch = "PATCH servers";
-    assert_eq!(deeds(&lab), ["poweroff", patch, "poweron", "poweroff", patch, "poweron", "stop_in_place", patch]);
+    assert_eq!(writes(&lab), ["poweroff", patch, "poweron", "poweroff", patch, "poweron", "stop_in_place", patch]);
 }
 
 #[test]
@@ -290,12 +290,12 @@ fn only_a_local_volume_stops_the_server() {
         ))
         .ok();
     }
-    assert!(said(&lab, block, "note").contains("does not stop the server"));
-    assert!(said(&lab, local, "downtime").contains("down while its volumes change"));
-    assert!(said(&lab, local, "warning").contains("dynamic address"));
+    assert!(consequences(&lab, block, "note").contains("does not stop the server"));
+    assert!(consequences(&lab, local, "downtime").contains("down while its volumes change"));
+    assert!(consequences(&lab, local, "warning").contains("dynamic address"));
     lab.run(&format!("{block} --yes")).ok();
     lab.run(&format!("{local} --yes --allow downtime")).ok();
-    assert_eq!(deeds(&lab)[2..], ["POST attach-volume", "poweroff", "POST attach-volume", "poweron"]);
+    assert_eq!(writes(&lab)[2..], ["POST attach-volume", "poweroff", "POST attach-volume", "poweron"]);
 
     let detach = "update scaleway.server ci-runner-1 --set additionalVolumeIds=null --yes";
     lab.run(&format!("{detach} --allow downtime")).exits(2, "--allow destroy");
@@ -319,7 +319,7 @@ fn a_new_image_replaces_the_server_and_moves_what_it_had() {
     lab.run("update scaleway.server web-1 --set additionalVolumeIds=old-uploads --set cloudInit=hello --yes").ok();
     let (old, root, args) = (id_of(&lab, "server", "web-1"), root_of(&lab, "web-1"), lab.args(SERVER, "web-1"));
     let replace = "update scaleway.server web-1 --set image=debian_bookworm";
-    assert!(said(&lab, replace, "replace").contains("A change of image"));
+    assert!(consequences(&lab, replace, "replace").contains("A change of image"));
     lab.run(&format!("{replace} --yes --allow downtime")).exits(2, "--allow destroy");
 
     lab.inject("prod", json!([{"method": "POST", "times": 1, "effect": refusal(400, json!({"message": "no room"}))}]));
@@ -386,18 +386,18 @@ fn power_actions_reach_their_state_and_repeat_nothing() {
     run("stop").exits(2, "protected");
     run("unprotect").ok();
     let patch = "PATCH servers";
-    assert_eq!(deeds(&lab), ["poweron", "stop_in_place", "poweron", "poweroff", "poweron", "reboot", patch, patch]);
+    assert_eq!(writes(&lab), ["poweron", "stop_in_place", "poweron", "poweroff", "poweron", "reboot", patch, patch]);
 }
 
 #[test]
 fn delete_keeps_disks_and_ips_unless_told() {
     let lab = lab();
     let [block, local, ticked, stopped] = ["web-1", "legacy-1", "web-2", "batch-1"].map(|name| root_of(&lab, name));
-    let billed = said(&lab, "delete scaleway.server web-1", "billed");
+    let billed = consequences(&lab, "delete scaleway.server web-1", "billed");
     assert!(billed.contains("root volume") && billed.contains("192.0.2.3"));
     lab.run("delete scaleway.server web-1 --yes").ok();
     lab.run("delete scaleway.server legacy-1 --yes").ok();
-    assert_eq!(deeds(&lab), ["terminate", "poweroff", "DELETE servers"]);
+    assert_eq!(writes(&lab), ["terminate", "poweroff", "DELETE servers"]);
     assert!(exists(&lab, "volume", &block) && exists(&lab, "volume", &local));
 
     lab.run("update scaleway.server web-2 --set additionalVolumeIds=old-uploads --yes").ok();
@@ -409,7 +409,7 @@ fn delete_keeps_disks_and_ips_unless_told() {
     lab.run(&format!("delete scaleway.server batch-1 {root_too}")).ok();
     lab.run(&format!("delete scaleway.server bastion-1 {root_too}")).ok();
     assert!(!exists(&lab, "volume", &ticked) && !exists(&lab, "volume", &stopped));
-    assert!(!lab.names("scaleway.volume").contains(&"old-uploads".into()) && !deeds(&lab).contains(&"poweron".into()));
+    assert!(!lab.names("scaleway.volume").contains(&"old-uploads".into()) && !writes(&lab).contains(&"poweron".into()));
     let ips = lab.names("scaleway.ip");
     assert!(ips.contains(&"192.0.2.3".into()) && !ips.contains(&"192.0.2.4".into()));
 }
@@ -441,7 +441,7 @@ fn a_write_waits_for_what_is_in_transit() {
     let busy = json!({"type": "transient_state", "resource": "volume", "current_state": "snapshotting"});
     lab.inject("prod", json!([{"method": "PATCH", "times": 1, "effect": refusal(409, busy)}]));
     lab.edit_reads_back("scaleway.volume", "db-1-data", &json!({"sizeInGb": 250}));
-    assert_eq!(deeds(&lab), ["PATCH volumes"; 2]);
+    assert_eq!(writes(&lab), ["PATCH volumes"; 2]);
 }
 
 #[test]
@@ -505,7 +505,7 @@ fn any_edit_of_the_other_kinds_reads_back() {
         "description": [null, "for the shop"],
     });
     let servers = [id_of(&lab, "server", "batch-1"), id_of(&lab, "server", "api-1")];
-    let kinds = [
+    let cases = [
         ("ip", "192.0.2.6", json!({"serverId": [null, servers[0], servers[1]], "reverse": [null, "a.example.com"]})),
         ("volume", "db-1-data", json!({"sizeInGb": [300], "iops": [5000, 15000]})),
         ("volume", "Ubuntu 20.04 Focal Fossa", json!({})),
@@ -519,7 +519,7 @@ fn any_edit_of_the_other_kinds_reads_back() {
         ),
         ("private-network", "backend", json!({})),
     ];
-    for (kind, target, mut values) in kinds {
+    for (kind, target, mut values) in cases {
         values["tags"] = json!([null, ["a"], ["no", "b"]]);
         if kind != "ip" {
             values["name"] = json!(["renamed", "ünï code"]);

@@ -13,8 +13,8 @@ const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/examples/yand
 #[track_caller]
 fn consequences(lab: &Lab, line: &str) -> String {
     let plan = lab.json(&format!("{line} --dry-run"));
-    let line = |said: &Value| format!("{}: {}\n", said["severity"].as_str().unwrap(), said["text"].as_str().unwrap());
-    plan["consequences"].as_array().unwrap().iter().map(line).collect()
+    let brief = |said: &Value| format!("{}: {}\n", said["severity"].as_str().unwrap(), said["text"].as_str().unwrap());
+    plan["consequences"].as_array().unwrap().iter().map(brief).collect()
 }
 
 #[track_caller]
@@ -395,47 +395,68 @@ fn an_instance_of_a_group_warns() {
     assert_says(&lab, &format!("run stop {INSTANCE} ingest-1"), "Whether a group manages this instance is not known");
 }
 
-/// One valid change to a part of a group, spelled as it reads back.
-fn random_change(random: &mut fastrand::Rng, part: usize, args: &Value) -> Value {
+const PARTS: [&str; 11] = [
+    "naming",
+    "variables",
+    "scale",
+    "deploy",
+    "health",
+    "balancer",
+    "resources",
+    "metadata",
+    "placement",
+    "disks",
+    "network",
+];
+
+/// One valid change to one of a group's `PARTS`, spelled as it reads back.
+fn random_change(random: &mut fastrand::Rng, part: &str, args: &Value) -> Value {
     let (word, number, flag) = (format!("w{}", random.u8(..)), random.u32(2..5), random.bool());
     let maybe = |value: Value| if flag { value } else { Value::Null };
     let template = |fields: Value| json!({"instanceTemplate": fields});
     let mut interface = args["instanceTemplate"]["networkInterfaces"][0].clone();
     match part {
-        0 => json!({"description": maybe(json!(word)), "labels": {word.clone(): ""}, "deletionProtection": flag}),
-        1 => json!({"variables": maybe(json!({"empty": "", "size": number.to_string()}))}),
-        2 if flag => json!({"scalePolicy": {"fixedScale": {"size": number}, "autoScale": null}}),
-        2 => json!({"scalePolicy": {"fixedScale": null, "autoScale": {
+        "naming" => {
+            json!({"description": maybe(json!(word)), "labels": {word.clone(): ""}, "deletionProtection": flag})
+        }
+        "variables" => json!({"variables": maybe(json!({"empty": "", "size": number.to_string()}))}),
+        "scale" if flag => json!({"scalePolicy": {"fixedScale": {"size": number}, "autoScale": null}}),
+        "scale" => json!({"scalePolicy": {"fixedScale": null, "autoScale": {
             "initialSize": number, "minZoneSize": 1, "maxSize": 9, "cpuUtilizationTarget": 62.5,
             "measurementDuration": 90, "warmupDuration": 0,
         }}}),
-        3 => json!({"deployPolicy": {"maxUnavailable": number, "maxCreating": number - 2, "maxExpansion": number - 2}}),
-        4 => json!({"maxCheckingHealthDuration": maybe(json!(600)), "healthChecks": maybe(json!([{
+        "deploy" => {
+            json!({"deployPolicy": {"maxUnavailable": number, "maxCreating": number - 2, "maxExpansion": number - 2}})
+        }
+        "health" => json!({"maxCheckingHealthDuration": maybe(json!(600)), "healthChecks": maybe(json!([{
             "tcpOptions": {"port": number}, "interval": 9, "timeout": number, "healthyThreshold": number, "unhealthyThreshold": 2,
         }]))}),
-        5 => json!({"loadBalancer": maybe(json!({"targetGroupLabels": {"a": word}, "maxOpeningTrafficDuration": 60}))}),
-        6 => template(json!({"resources": {"cores": 2 * number, "memory": 1.5 * f64::from(number)}})),
-        7 => {
+        "balancer" => {
+            json!({"loadBalancer": maybe(json!({"targetGroupLabels": {"a": word}, "maxOpeningTrafficDuration": 60}))})
+        }
+        "resources" => template(json!({"resources": {"cores": 2 * number, "memory": 1.5 * f64::from(number)}})),
+        "metadata" => {
             template(json!({"metadata": maybe(json!({"user-data": format!("{word}\n\"é\"\n")})), "description": word}))
         }
-        8 => template(
+        "placement" => template(
             json!({"schedulingPolicy": {"preemptible": flag}, "placementPolicy": maybe(json!({"placementGroupId": word}))}),
         ),
-        9 => template(json!({"secondaryDisks": maybe(json!(vec![
+        "disks" => template(json!({"secondaryDisks": maybe(json!(vec![
             json!({"mode": "READ_WRITE", "initializeParams": {"size": 0.5, "type": "network-ssd"}}); number as usize - 1
         ]))})),
-        _ => {
+        "network" => {
             interface["nat"] = json!(flag);
             interface["natDnsRecords"] = maybe(json!([{"fqdn": word, "ttl": number - 2, "ptr": false}]));
             template(json!({"networkInterfaces": [interface]}))
         }
+        _ => unreachable!("{part} is no part"),
     }
 }
 
 #[test]
 fn any_valid_edit_of_a_group_reads_back() {
     let (lab, mut random) = (Lab::with(&["--still", "--speed", "500"]), fastrand::Rng::with_seed(3));
-    let mut parts: Vec<_> = (0..11).cycle().take(33).collect();
+    let mut parts = PARTS.repeat(3);
     random.shuffle(&mut parts);
     for part in parts {
         let patch = random_change(&mut random, part, &lab.args(GROUP, "ingest"));
