@@ -199,7 +199,7 @@ pub struct Consent {
     /// Do not ask
     #[arg(short, long)]
     pub yes: bool,
-    /// With --yes, let an update restart a machine, or replace, detach or destroy something
+    /// With --yes, let an update or a resume restart a machine, or replace, detach or destroy something
     #[arg(long, value_delimiter = ',')]
     pub allow: Vec<Harm>,
     /// Show the plan, and send no write

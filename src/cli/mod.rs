@@ -2,6 +2,7 @@
 
 mod accounts;
 mod arguments;
+mod consent;
 mod manual;
 mod output;
 mod read;
@@ -13,7 +14,7 @@ pub use arguments::{Arguments, Command, Common, SimArguments, Task};
 pub use manual::{completions, man_page};
 pub use output::complain;
 
-use crate::fleet::{Accounts, Verb};
+use crate::fleet::{Accounts, History};
 use crate::model::{Cause, Fault, Result};
 use crate::settings::Settings;
 
@@ -46,30 +47,32 @@ struct Context<'a> {
     common: &'a Common,
 }
 
+impl Context<'_> {
+    fn history(&self) -> History {
+        History::new(&self.settings.places)
+    }
+}
+
 pub async fn run(task: Task, common: &Common, settings: &Settings) -> Result<Status> {
     if let Task::Login { cloud, set } = &task {
         return accounts::login(settings, cloud, set).await;
     }
     let context = Context { settings, accounts: Accounts::open(settings)?, common };
-    let act = |action: String| |target| Verb::Act { action, target };
     match task {
         Task::List { kind, filter, sort, columns } => context.list(&kind, &filter, sort.as_deref(), &columns).await,
         Task::Get(target) => context.get(&target).await,
         Task::Create { kind, input, consent } => context.create(&kind, &input, &consent).await,
-        Task::Update { target, input, consent } => context.change(&target, Verb::Update, &input, &consent).await,
-        Task::Delete { target, input, consent } => {
-            context.change(&target, act("delete".into()), &input, &consent).await
-        }
-        Task::Run { action, target, input, consent } if context.writes(&target, &action)? => {
-            context.change(&target, act(action), &input, &consent).await
-        }
-        Task::Run { action, target, .. } => context.fetch(&target, &action).await,
+        Task::Update { target, input, consent } => context.update(&target, &input, &consent).await,
+        Task::Delete { target, input, consent } => context.act("delete", &target, &input, &consent).await,
+        Task::Run { action, target, input, consent } => context.act(&action, &target, &input, &consent).await,
         Task::Wait { target, timeout } => context.wait(&target, timeout).await,
         Task::Export { target, format } => context.export(&target, format).await,
         Task::Accounts => context.accounts().await,
         Task::Logout { name } => context.logout(&name).await,
         Task::Login { .. } => unreachable!("its --account need not exist yet"),
         Task::Jobs { id: None, .. } => context.jobs(),
-        Task::Jobs { id: Some(id), resume, undo, consent } => context.job(&id, resume, undo, &consent).await,
+        Task::Jobs { id: Some(id), resume: true, consent, .. } => context.resume(&context.job(&id)?, &consent).await,
+        Task::Jobs { id: Some(id), undo: true, consent, .. } => context.undo(&context.job(&id)?, &consent).await,
+        Task::Jobs { id: Some(id), .. } => context.show_job(&context.job(&id)?),
     }
 }

@@ -10,7 +10,7 @@ use super::arguments::{Output, Target};
 use super::output::{self, Item, complain, print, tell};
 use super::{Context, Status};
 use crate::clouds::{AnyKind, Connection, Effect, Live, kind_named};
-use crate::fleet::{self, History, Query, Silences, Sort, Survey, Topic, export};
+use crate::fleet::{self, Job, Pace, Query, Silences, Sort, Survey, Topic, export};
 use crate::model::text::{printable, printable_lines, span};
 use crate::model::{Fault, Locator, Result, Snapshot};
 
@@ -75,10 +75,6 @@ impl Context<'_> {
         print(export::resource(kind, &live.snapshot, format, self.common.show_secrets)?)
     }
 
-    pub fn writes(&self, target: &Target, action: &str) -> Result<bool> {
-        Ok(kind_named(&target.kind)?.action(action)?.writes)
-    }
-
     pub async fn fetch(&self, target: &Target, action: &str) -> Result<Status> {
         let (kind, on, live) = self.read(target).await?;
         match kind.act(on, &live, action, json!({})).await? {
@@ -94,7 +90,7 @@ impl Context<'_> {
     pub async fn wait(&self, target: &Target, seconds: u64) -> Result<Status> {
         let (kind, on, at) = self.locate(target).await?;
         let mut progress = Progress { on_terminal: stderr().is_terminal(), last: String::new() };
-        let following = fleet::follow(kind, on, &at, (true, false), |read| match read {
+        let following = fleet::follow(kind, on, &at, Pace::Watched, false, |read| match read {
             Ok(snapshot) => {
                 progress.show(&snapshot);
                 snapshot.settled().map(|well| Ok((well, snapshot)))
@@ -120,16 +116,28 @@ impl Context<'_> {
         Ok(if well { Status::Done } else { Status::Failed })
     }
 
+    pub fn job(&self, id: &str) -> Result<Job> {
+        let job = self.history().load().into_iter().find(|job| job.id == id);
+        job.ok_or_else(|| Fault::invalid(format!("no job has the id {id:?}; `fleetdeck jobs` lists them")))
+    }
+
+    pub fn show_job(&self, job: &Job) -> Result<Status> {
+        print(match self.common.output {
+            Output::Table => format!("{}\n{}", printable(&job.title), output::review(&job.review())),
+            format => output::document(job, format),
+        })
+    }
+
     pub fn jobs(&self) -> Result<Status> {
-        let mut jobs = History::new(&self.settings.places).load();
+        let mut jobs = self.history().load();
         jobs.retain(|job| self.settings.only_account.as_ref().is_none_or(|name| *name == job.intent.account));
         if let format @ (Output::Json | Output::Yaml) = self.common.output {
             return print(output::document(&jobs, format));
         }
-        let rows: Vec<_> = jobs.iter().map(fleet::Job::row).collect();
+        let rows: Vec<_> = jobs.iter().map(Job::row).collect();
         let columns = ["id", "age", "account", "name", "status", "progress", "changes", "result"];
         print(output::rows(&rows, &columns, self.common.output))?;
-        if jobs.iter().any(|job| job.resumed().is_ok()) {
+        if jobs.iter().any(|job| job.check_unfinished().is_ok()) {
             tell("`fleetdeck jobs ID` shows what is left of a job, and --resume plans it again.");
         }
         Ok(Status::Done)

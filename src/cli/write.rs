@@ -1,21 +1,20 @@
 //! `create`, `update`, `delete` and `run`: the same plans and the same runner as the console's.
 
-use std::io::{IsTerminal, Write, stderr, stdin};
+use std::io::stdin;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use serde_json::json;
 
-use super::arguments::{Consent, Harm, Input, Output, Target};
+use super::arguments::{Consent, Input, Output, Target};
 use super::output::{self, complain, print, tell};
 use super::{Context, Status};
-use crate::clouds::{Connection, kind_named};
+use crate::clouds::{AnyKind, Connection, kind_named};
 use crate::fleet::{
-    self, HANG_UP_GRACE, Halt, Halting, History, Intent, Job, Outcome, Proposal, Runner, StepState, Verb,
+    self, HANG_UP_GRACE, Halt, Halting, Intent, Job, Outcome, Proposal, Rest, Runner, Signal, Signals, StepState, Verb,
 };
-use crate::fleet::{Signal, Signals};
 use crate::model::args::{Change, Field, Path};
 use crate::model::text::printable;
-use crate::model::{Cause, Fault, Locator, Result, Severity};
+use crate::model::{Cause, Fault, Locator, Result};
 use crate::settings::files;
 
 impl Context<'_> {
@@ -26,7 +25,7 @@ impl Context<'_> {
         }
         let changes = input.changes(kind.fields())?;
         match self.accounts.needed_for(kind)?.as_slice() {
-            [on] => self.carry_out(on, Intent::new(kind, on, Verb::Create, changes), consent).await,
+            [on] => self.plan(on, Intent::new(kind, on, Verb::Create, changes), consent).await,
             several => {
                 let names: Vec<_> = several.iter().map(|on| on.account.name.as_str()).collect();
                 Err(Fault::invalid(format!("say where with --account: {}", names.join(", "))))
@@ -34,56 +33,59 @@ impl Context<'_> {
         }
     }
 
-    pub async fn change(
-        &self,
-        Target { kind, target }: &Target,
-        verb: impl FnOnce(Locator) -> Verb,
-        input: &Input,
-        consent: &Consent,
-    ) -> Result<Status> {
-        let kind = kind_named(kind)?;
-        // The input is read before the target is looked for, so that a slip in it costs no request.
-        let mut intent = Intent {
-            kind: kind.info.name.into(),
-            account: String::new(),
-            verb: verb(Locator::default()),
-            changes: Vec::new(),
-        };
-        if matches!(intent.verb, Verb::Update(_)) && !kind.info.edits {
+    pub async fn update(&self, target: &Target, input: &Input, consent: &Consent) -> Result<Status> {
+        let kind = kind_named(&target.kind)?;
+        if !kind.info.edits {
             return Err(Fault::invalid(format!("fleetdeck cannot edit {}", kind.info.name)));
         }
-        intent.changes = input.changes(intent.fields()?)?;
+        let changes = input.changes(kind.fields())?;
+        let (on, at) = self.locate_for_a_write(kind, &target.target).await?;
+        self.plan(on, Intent::new(kind, on, Verb::Update(at), changes), consent).await
+    }
 
+    pub async fn act(&self, action: &str, target: &Target, input: &Input, consent: &Consent) -> Result<Status> {
+        let kind = kind_named(&target.kind)?;
+        let info = kind.action(action)?;
+        if !info.writes {
+            return self.fetch(target, action).await;
+        }
+        let options = input.changes(info.options())?;
+        let (on, target) = self.locate_for_a_write(kind, &target.target).await?;
+        self.plan(on, Intent::new(kind, on, Verb::Act { action: action.into(), target }, options), consent).await
+    }
+
+    async fn locate_for_a_write(&self, kind: &'static AnyKind, target: &str) -> Result<(&Arc<Connection>, Locator)> {
         let (row, gaps) = fleet::find(kind, &self.accounts, target).await?;
         if let Some(gap) = gaps.first() {
             let message =
                 format!("nothing was written, as another {target:?} could be in {gap}\nGive its id, or --account.");
             return Err(Fault::new(Cause::Refused, message));
         }
-        if let Verb::Update(target) | Verb::Act { target, .. } = &mut intent.verb {
-            *target = row.locator();
-        }
-        intent.account.clone_from(&row.origin.account);
-        self.carry_out(self.accounts.named(&row.origin.account)?, intent, consent).await
+        Ok((self.accounts.named(&row.origin.account)?, row.locator()))
     }
 
-    pub async fn job(&self, id: &str, resume: bool, undo: bool, consent: &Consent) -> Result<Status> {
-        let job = History::new(&self.settings.places).load().into_iter().find(|job| job.id == id);
-        let job =
-            job.ok_or_else(|| Fault::invalid(format!("no job has the id {id:?}; `fleetdeck jobs` lists them")))?;
-        let intent = match (resume, undo, self.common.output) {
-            (true, ..) => job.resumed()?,
-            (_, true, _) => job.undone()?,
-            (.., Output::Table) => {
-                return print(format!("{}\n{}", printable(&job.title), output::review(&job.review())));
+    pub async fn undo(&self, job: &Job, consent: &Consent) -> Result<Status> {
+        self.plan(self.accounts.named(&job.intent.account)?, job.undone()?, consent).await
+    }
+
+    pub async fn resume(&self, job: &Job, consent: &Consent) -> Result<Status> {
+        let on = self.accounts.named(&job.intent.account)?.clone();
+        let mut rest = Rest::of(job, on, &self.history()).await?;
+        while let Some(part) = rest.plan_next().await? {
+            let status = self.carry_out(part, consent).await?;
+            if status != Status::Done || consent.dry_run {
+                return Ok(status);
             }
-            (.., format) => return print(output::document(&job, format)),
-        };
-        self.carry_out(self.accounts.named(&job.intent.account)?, intent, consent).await
+        }
+        tell("Nothing is left of the job.");
+        Ok(Status::Done)
     }
 
-    async fn carry_out(&self, on: &Arc<Connection>, intent: Intent, consent: &Consent) -> Result<Status> {
-        let proposal = fleet::propose(on.clone(), intent).await?;
+    async fn plan(&self, on: &Arc<Connection>, intent: Intent, consent: &Consent) -> Result<Status> {
+        self.carry_out(fleet::propose(on.clone(), intent).await?, consent).await
+    }
+
+    async fn carry_out(&self, proposal: Proposal, consent: &Consent) -> Result<Status> {
         let (format, reveal) = (self.common.output, self.common.show_secrets);
         let heading = format!("{} · {}", proposal.title(), proposal.place());
         let plan = match proposal.plan.steps.is_empty() {
@@ -103,7 +105,7 @@ impl Context<'_> {
         tell(plan);
         consent.obtain(&proposal)?;
 
-        let mut runner = Runner::new(History::new(&self.settings.places));
+        let mut runner = Runner::new(self.history());
         runner.skips_last_wait = consent.no_wait;
         let Some(job) = run(&runner, proposal).await else { return Ok(Status::Unknown) };
         let undone = job.steps.iter().filter(|(_, state)| *state == StepState::Waiting && !job.changed_nothing());
@@ -150,11 +152,13 @@ async fn run(runner: &Runner, proposal: Proposal) -> Option<Job> {
                 tell(format_args!("{}: {summary}", state.word()));
             }
         }
-        match std::mem::replace(message, job.message.clone()) == job.message || job.message.is_empty() {
-            true => {}
-            false if job.outcome.is_open() => tell(format_args!("  {}", job.message)),
-            false => complain(&job.message),
+        if *message != job.message && !job.message.is_empty() {
+            match job.outcome.is_open() {
+                true => tell(format_args!("  {}", job.message)),
+                false => complain(&job.message),
+            }
         }
+        message.clone_from(&job.message);
     };
     let (halt, mut signals) = (Halt::default(), Signals::listen());
     let overdue = async {
@@ -186,42 +190,5 @@ impl Input {
             changes.extend(fields.assignment(assignment)?);
         }
         Ok(changes)
-    }
-}
-
-impl Consent {
-    fn obtain(&self, proposal: &Proposal) -> Result<()> {
-        let plan = &proposal.plan;
-        if proposal.on.account.read_only {
-            return Err(Fault::new(Cause::ReadOnly, format!("account {} is read-only", proposal.on.account.name)));
-        }
-        if self.yes {
-            return if matches!(proposal.intent.verb, Verb::Update(_)) { self.covers(proposal) } else { Ok(()) };
-        }
-        if !stdin().is_terminal() {
-            return Err(Fault::invalid("nothing was written: there is no terminal to ask on; give --yes"));
-        }
-        let name = printable(&proposal.name()).into_owned();
-        let (question, answers) = match plan.has(Severity::Destroy) {
-            true => (format!("Type {name} to go on: "), vec![name.as_str()]),
-            false => ("Apply? [y/N] ".into(), vec!["y", "Y", "yes"]),
-        };
-        // What was typed ahead is no answer to a plan that had not been shown.
-        #[cfg(unix)]
-        let _ = rustix::termios::tcflush(stdin(), rustix::termios::QueueSelector::IFlush);
-        let _ = write!(stderr(), "{question}");
-        let answer = stdin().lines().next().and_then(Result::ok).unwrap_or_default();
-        if answers.contains(&answer.trim()) { Ok(()) } else { Err(Fault::new(Cause::Refused, "nothing was written")) }
-    }
-
-    /// `--yes` covers what the command plainly says, and an update does not say what it takes.
-    fn covers(&self, Proposal { plan, .. }: &Proposal) -> Result<()> {
-        let destroys = plan.has(Severity::Destroy) || plan.has(Severity::Replace);
-        let needed = match (destroys, plan.has(Severity::Downtime)) {
-            (true, _) if !self.allow.contains(&Harm::Destroy) => "destroy",
-            (false, true) if self.allow.is_empty() => "downtime",
-            _ => return Ok(()),
-        };
-        Err(Fault::invalid(format!("nothing was written: this plan needs --allow {needed} beside --yes")))
     }
 }

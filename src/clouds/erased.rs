@@ -80,6 +80,14 @@ impl Connection {
         }
     }
 
+    /// Says so before anything is asked or planned. The HTTP layer is what enforces it.
+    pub fn check_writable(&self) -> Result<()> {
+        match self.account.read_only {
+            true => Err(Fault::new(Cause::ReadOnly, format!("account {} is read-only", self.account.name))),
+            false => Ok(()),
+        }
+    }
+
     pub fn api(&self) -> Result<&dyn AnyApi> {
         self.api.as_deref().map_err(Clone::clone)
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Query;
+use super::{Query, Topic};
 use crate::clouds::{self, AnyKind, Connection};
 use crate::model::text::suggestion;
 use crate::model::{Fault, Result};
@@ -34,6 +34,11 @@ impl Accounts {
     pub fn having(&self, kind: &AnyKind) -> impl Iterator<Item = &Arc<Connection>> {
         let cloud = kind.info.cloud();
         self.0.iter().filter(move |on| on.cloud.info.name == cloud)
+    }
+
+    /// The lists that feed a topic: each of its kinds, in each account that has it.
+    pub fn feeds(&self, topic: Topic) -> impl Iterator<Item = (&'static AnyKind, &Arc<Connection>)> {
+        topic.kinds().flat_map(|kind| self.having(kind).map(move |on| (kind, on)))
     }
 
     /// Like [`Self::having`], but at least one.

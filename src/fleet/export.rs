@@ -132,7 +132,7 @@ impl Proposal {
         let mut words: Vec<String> = match &intent.verb {
             Verb::Create => vec!["create".into(), intent.kind.clone()],
             Verb::Update(target) => vec!["update".into(), intent.kind.clone(), target.id.clone()],
-            Verb::Act { action, target } if action == "delete" => {
+            Verb::Act { action, target } if intent.verb.is_delete() => {
                 vec![action.clone(), intent.kind.clone(), target.id.clone()]
             }
             Verb::Act { action, target } => vec!["run".into(), action.clone(), intent.kind.clone(), target.id.clone()],

@@ -6,9 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Intent, Names, Proposal, Review, Tone, Verb, topic};
-use crate::model::args::Change;
-use crate::model::text::MASK;
-use crate::model::{Cell, Fault, Health, Locator, Origin, Plan, Resource, Result, Row, unbound};
+use crate::model::args::{Change, Path};
+use crate::model::{Cell, Fault, Health, Locator, Origin, Resource, Result, Row, Sequel, unbound};
 
 /// Of the files in the history. A later version reads every earlier one.
 pub const FORMAT: u32 = 1;
@@ -30,8 +29,11 @@ pub struct Job {
     pub names: Names,
     pub restores: Vec<Change>,
     /// It is an edit that makes another resource.
-    #[serde(default)]
     pub replaces: bool,
+    /// What it makes gets its id from the cloud, so a second try would make a second one.
+    pub duplicable: bool,
+    /// Its plan as separate changes, for when its target is gone or replaced.
+    pub sequels: Vec<Intent>,
     /// What it has made.
     pub made: Option<Locator>,
     pub steps: Vec<(String, StepState)>,
@@ -112,6 +114,8 @@ impl Job {
             names: names.map(|(id, name)| (id.clone(), name.clone())).collect(),
             restores: Vec::new(),
             replaces: false,
+            duplicable: false,
+            sequels: Vec::new(),
             made: None,
             steps: Vec::new(),
             outcome: Outcome::Queued,
@@ -119,14 +123,25 @@ impl Job {
             leaves: Vec::new(),
             fault: None,
         };
-        job.adopt(&proposal.plan);
+        job.adopt(proposal);
         job
     }
 
-    pub(super) fn adopt(&mut self, plan: &Plan) {
+    pub(super) fn adopt(&mut self, Proposal { plan, kind, on, .. }: &Proposal) {
         self.steps = plan.steps.iter().map(|step| (unbound(&step.summary), StepState::Waiting)).collect();
         self.restores.clone_from(&plan.restores);
         self.replaces = plan.creates.is_some() && self.intent.verb != Verb::Create;
+        self.duplicable = plan.creates.as_ref().is_some_and(|at| unbound(&at.id) != at.id);
+        let intent = |sequel: &Sequel| match sequel {
+            Sequel::Delete { kind: other, at } => {
+                Intent { kind: other.to_string(), ..Intent::new(kind, on, Verb::delete(at.clone()), Vec::new()) }
+            }
+            Sequel::Create(args) => {
+                let fields = kind.fields();
+                Intent::new(kind, on, Verb::Create, fields.patch(&Path::default(), fields.masked(&fields.tidy(args))))
+            }
+        };
+        self.sequels = plan.sequels.iter().map(intent).collect();
     }
 
     /// As it stands once its process is gone.
@@ -150,28 +165,26 @@ impl Job {
         self.made.as_ref().or(self.intent.target())
     }
 
-    /// What is left of it, to be planned from the live state.
-    pub fn resumed(&self) -> Result<Intent> {
+    /// The id of the job that it resumes, or else its own.
+    pub(super) fn first_try(&self) -> &str {
+        self.intent.resumes.as_ref().unwrap_or(&self.id)
+    }
+
+    pub(super) fn may_have_made(&self) -> bool {
+        self.duplicable && self.steps.iter().any(|(_, state)| *state == StepState::Unknown)
+    }
+
+    pub fn check_unfinished(&self) -> Result<()> {
         if self.outcome.is_open() || self.outcome == Outcome::Done {
             return Err(Fault::invalid(format!("this job is {}, so nothing is left of it", self.outcome.word())));
         }
-        if self.replaces && !self.changed_nothing() {
-            return Err(Fault::invalid(
-                "planning it again could make a second replacement; look at the list, and finish it step by step",
-            ));
-        }
-        let mut intent = self.replayable()?;
-        if let (Verb::Create, Some(made)) = (&intent.verb, &self.made) {
-            intent.verb = Verb::Update(made.clone());
-        }
-        let in_doubt = self.steps.iter().any(|(_, state)| *state == StepState::Unknown);
-        if intent.verb == Verb::Create && in_doubt {
-            return Err(Fault::invalid(
-                "it may have been created; look at the list, and create it anew if it is not there",
-            ));
-        }
+        Ok(())
+    }
+
+    /// Once it has begun, what it disturbs on the way is asked for too.
+    pub(super) fn intent_with_restores(&self) -> Result<Intent> {
+        let (mut intent, fields) = (self.intent.clone(), self.intent.fields()?);
         if !self.changed_nothing() {
-            let fields = intent.fields()?;
             intent.changes.extend(self.restores.iter().filter(|change| fields.at(&change.path).is_some()).cloned());
         }
         Ok(intent)
@@ -185,16 +198,9 @@ impl Job {
         if self.outcome.is_open() || self.changed_nothing() {
             return Err(Fault::invalid("this job has changed nothing, or is still running"));
         }
-        let intent = self.replayable()?;
-        Ok(Intent { changes: intent.changes.iter().rev().filter_map(Change::reversed).collect(), ..intent })
-    }
-
-    fn replayable(&self) -> Result<Intent> {
-        let masked = |change: &Change| serde_json::to_string(&change.op).is_ok_and(|text| text.contains(MASK));
-        match self.intent.changes.iter().find(|change| masked(change)) {
-            Some(change) => Err(Fault::invalid(format!("{} is secret, so the history does not hold it", change.path))),
-            None => Ok(self.intent.clone()),
-        }
+        self.intent.check_holds_no_mask()?;
+        let changes = self.intent.changes.iter().rev().filter_map(Change::reversed).collect();
+        Ok(Intent { changes, resumes: None, ..self.intent.clone() })
     }
 
     pub fn row(&self) -> Arc<Row> {
@@ -212,7 +218,9 @@ impl Job {
 
     fn changes(&self) -> Review {
         let mut review = Review::default();
-        self.intent.fields().iter().for_each(|fields| review.changes(fields, &self.intent.changes, &self.names, false));
+        if let Ok(fields) = self.intent.fields() {
+            review.changes(fields, &self.intent.changes, &self.names, false);
+        }
         review
     }
 
@@ -221,7 +229,9 @@ impl Job {
         review.line(Tone::Plain, "outcome", self.outcome.word());
         review.line(Tone::Plain, "account", &self.intent.account);
         review.line(Tone::Plain, "started", self.started.strftime("%F %T UTC"));
-        self.subject().iter().for_each(|subject| review.line(Tone::Plain, "id", &subject.id));
+        if let Some(subject) = self.subject() {
+            review.line(Tone::Plain, "id", &subject.id);
+        }
         review.gap();
         let tone = if self.outcome.health() >= Health::Warning { Tone::Danger } else { Tone::Plain };
         self.message.lines().for_each(|line| review.line(tone, "", line));

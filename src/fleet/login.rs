@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use super::Diagnosis;
 use super::cache::Cache;
 use crate::clouds::{self, AnyCloud, Connection};
-use crate::model::{Cause, Fault, Result};
+use crate::model::{Cause, Fault, Result, Rules};
 use crate::settings::{Account, ConfigFile, Kept, Secret, Settings, files};
 
 pub struct LoggedIn {
@@ -55,10 +55,8 @@ fn read_answers(cloud: &AnyCloud, answers: &Value) -> Result<(String, Secret, Ma
     for (key, value) in fields.tidy(answers).as_object().into_iter().flatten().filter(|(_, value)| **value != false) {
         keys.insert(key.clone(), value.as_str().map_or_else(|| value.clone(), |text| text.trim().into()));
     }
-    let problems = [fields.missing(&keys.clone().into()), fields.problems(&keys.clone().into())].concat();
-    if !problems.is_empty() {
-        return Err(problems.into());
-    }
+    let given = Value::from(keys.clone());
+    Rules([fields.missing(&given), fields.problems(&given)].concat()).finish()?;
     if let Some(Value::String(path)) = keys.get_mut("cacert") {
         let here = std::env::current_dir().unwrap_or_default();
         *path = files::resolve(Path::new(path), &here).display().to_string();

@@ -8,12 +8,13 @@ use super::Survey;
 use crate::clouds::{AnyKind, Connection, kind_named};
 use crate::model::args::{Change, Field, Op, Path, apply};
 use crate::model::text::suggestion;
-use crate::model::{Choice, Fault, Problem, Result};
+use crate::model::{Choice, Fault, Problem, Result, Rules};
 
 /// For an id, the name to show.
 pub type Names = HashMap<String, String>;
 
-struct Offer {
+/// What a field can name.
+struct Candidates {
     choices: Vec<Choice>,
     /// Nothing else can be meant.
     closed: bool,
@@ -23,16 +24,20 @@ struct Offer {
 
 /// What the picker of a field with this `source` shows.
 pub async fn choices(kind: &AnyKind, on: &Connection, source: &str, draft: &Value) -> Result<Vec<Choice>> {
-    match offer(kind, on, source, draft).await {
-        Offer { choices, doubt: Some(fault), .. } if choices.is_empty() => Err(fault),
-        offer => Ok(offer.choices),
+    match candidates(kind, on, source, draft).await {
+        Candidates { choices, doubt: Some(fault), .. } if choices.is_empty() => Err(fault),
+        found => Ok(found.choices),
     }
 }
 
-async fn offer(kind: &AnyKind, on: &Connection, source: &str, draft: &Value) -> Offer {
+async fn candidates(kind: &AnyKind, on: &Connection, source: &str, draft: &Value) -> Candidates {
     let Ok(other) = kind_named(source) else {
         let listed = kind.choices(on, source, draft).await;
-        return Offer { doubt: listed.as_ref().err().cloned(), choices: listed.unwrap_or_default(), closed: false };
+        return Candidates {
+            doubt: listed.as_ref().err().cloned(),
+            choices: listed.unwrap_or_default(),
+            closed: false,
+        };
     };
     let survey = Survey::of_account(other, on, kind.picks_within(on, source, draft).ok().flatten(), None).await;
     let choices = survey.all().map(|row| Choice {
@@ -41,7 +46,7 @@ async fn offer(kind: &AnyKind, on: &Connection, source: &str, draft: &Value) -> 
         ..Choice::new(&row.id, &row.name, row.brief())
     });
     let doubt = survey.gaps.first().map(|gap| Fault::new(gap.fault.cause, gap));
-    Offer { choices: choices.collect(), closed: doubt.is_none() && survey.notes.is_empty(), doubt }
+    Candidates { choices: choices.collect(), closed: doubt.is_none() && survey.notes.is_empty(), doubt }
 }
 
 /// Puts ids in place of the names in `changes`, source by source, as a later one may depend on an earlier.
@@ -56,13 +61,13 @@ pub async fn resolve(
     let mut in_use = Vec::new();
     each_pick(root, &Path::default(), &mut base.clone(), &mut |_, _, id| in_use.push(id.clone()));
     for source in sources(root, changes) {
-        let offer = offer(kind, on, &source, &apply(root, base, changes)?).await;
+        let found = candidates(kind, on, &source, &apply(root, base, changes)?).await;
         for change in changes.iter_mut() {
             let at = matches!(change.op, Op::Add(_) | Op::Remove(_)).then(|| change.path.clone());
             change.values(root, |field, path, value| {
                 each_pick(field, path, value, &mut |picked, path, text| {
                     if picked == source && !in_use.contains(text) {
-                        match offer.identify(text) {
+                        match found.identify(text) {
                             Ok(id) => *text = id,
                             Err(message) => problems.push(Problem::new(at.as_ref().unwrap_or(path).clone(), message)),
                         }
@@ -70,9 +75,9 @@ pub async fn resolve(
                 });
             });
         }
-        names.extend(offer.choices.into_iter().map(|choice| (choice.value, choice.name)));
+        names.extend(found.choices.into_iter().map(|choice| (choice.value, choice.name)));
     }
-    if problems.is_empty() { Ok(names) } else { Err(problems.into()) }
+    Rules(problems).finish().map(|()| names)
 }
 
 /// In the order of the fields.
@@ -95,7 +100,7 @@ fn each_pick(field: &Field, path: &Path, value: &mut Value, visit: &mut impl FnM
     });
 }
 
-impl Offer {
+impl Candidates {
     fn identify(&self, text: &str) -> Result<String, String> {
         if self.choices.iter().any(|choice| choice.value == text) {
             return Ok(text.into());

@@ -9,7 +9,8 @@ use serde_json::{Value, json};
 use super::{Names, Query, names};
 use crate::clouds::{AnyKind, Connection, Effect, Live, kind_named};
 use crate::model::args::{self, Change, Field, Path};
-use crate::model::{Cause, Fault, Locator, Plan, Problem, Result, Row, Severity};
+use crate::model::text::{MASK, is_unprintable};
+use crate::model::{Cause, Fault, Locator, Plan, Problem, Result, Row, Rules, Severity};
 
 /// What someone wants. It is all that a job keeps, and all that planning again needs.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,6 +20,8 @@ pub struct Intent {
     pub verb: Verb,
     /// To the live Args; for a create or an action, to empty Args or options.
     pub changes: Vec<Change>,
+    /// The id of the job that it is the rest of.
+    pub resumes: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -29,9 +32,19 @@ pub enum Verb {
     Act { action: String, target: Locator },
 }
 
+impl Verb {
+    pub fn delete(target: Locator) -> Self {
+        Self::Act { action: "delete".into(), target }
+    }
+
+    pub fn is_delete(&self) -> bool {
+        matches!(self, Self::Act { action, .. } if action == "delete")
+    }
+}
+
 impl Intent {
     pub fn new(kind: &AnyKind, on: &Connection, verb: Verb, changes: Vec<Change>) -> Self {
-        Self { kind: kind.info.name.into(), account: on.account.name.clone(), verb, changes }
+        Self { kind: kind.info.name.into(), account: on.account.name.clone(), verb, changes, resumes: None }
     }
 
     pub fn target(&self) -> Option<&Locator> {
@@ -47,6 +60,14 @@ impl Intent {
         match &self.verb {
             Verb::Act { action, .. } => Ok(kind.action(action)?.options()),
             _ => Ok(kind.fields()),
+        }
+    }
+
+    /// For one that comes from the history.
+    pub(super) fn check_holds_no_mask(&self) -> Result<()> {
+        match self.changes.iter().find(|change| json!(change.op).to_string().contains(MASK)) {
+            Some(change) => Err(Fault::invalid(format!("{} is secret, so the history does not hold it", change.path))),
+            None => Ok(()),
         }
     }
 }
@@ -68,7 +89,7 @@ pub struct Proposal {
 }
 
 pub async fn propose(on: Arc<Connection>, intent: Intent) -> Result<Proposal> {
-    draw_up(on, intent, true).await
+    draw_up(on, intent, Naming::AsTyped).await
 }
 
 /// Side by side, and in order.
@@ -77,9 +98,17 @@ pub async fn propose_all(intents: Vec<(Arc<Connection>, Intent)>) -> Vec<Result<
 }
 
 impl Proposal {
+    /// What has to be typed to confirm it, if it destroys. A name that a keyboard cannot type gives way to the id.
+    pub fn phrase(&self) -> Option<String> {
+        let name =
+            Some(self.name().trim().to_owned()).filter(|name| !name.is_empty() && !name.contains(is_unprintable));
+        let phrase = name.or_else(|| Some(self.intent.target()?.id.clone())).unwrap_or("yes".into());
+        self.plan.has(Severity::Destroy).then_some(phrase)
+    }
+
     /// The same wish over what is there now. Others' changes to other fields survive; one to the same field stops it.
     pub async fn afresh(&self) -> Result<Self> {
-        let fresh = draw_up(self.on.clone(), self.intent.clone(), false).await?;
+        let fresh = draw_up(self.on.clone(), self.intent.clone(), Naming::ById).await?;
         match fresh.plan.beyond(&self.plan) {
             None => Ok(fresh),
             Some(new) => Err(Fault::new(
@@ -90,7 +119,13 @@ impl Proposal {
     }
 }
 
-async fn draw_up(on: Arc<Connection>, mut intent: Intent, resolve_names: bool) -> Result<Proposal> {
+/// How an intent's changes name other resources.
+enum Naming {
+    AsTyped,
+    ById,
+}
+
+async fn draw_up(on: Arc<Connection>, mut intent: Intent, naming: Naming) -> Result<Proposal> {
     let (kind, fields) = (kind_named(&intent.kind)?, intent.fields()?);
     let live = match intent.target() {
         Some(target) => Some(kind.read(&on, target, false).await?),
@@ -100,16 +135,16 @@ async fn draw_up(on: Arc<Connection>, mut intent: Intent, resolve_names: bool) -
         (Verb::Update(_), Some(live)) => live.snapshot.args.clone(),
         _ => json!({}),
     };
-    let mut names = Names::new();
-    if resolve_names {
-        names = names::resolve(kind, &on, fields, &base, &mut intent.changes).await?;
-    }
+    let names = match naming {
+        Naming::AsTyped => names::resolve(kind, &on, fields, &base, &mut intent.changes).await?,
+        Naming::ById => Names::new(),
+    };
     let mut wanted = args::apply(fields, &base, &intent.changes)?;
-    refuse(fields.missing(&wanted))?;
+    Rules(fields.missing(&wanted)).finish()?;
 
     let (diff, mut plan) = match (&intent.verb, &live) {
         (Verb::Act { action, .. }, Some(live)) => {
-            refuse(fields.problems(&wanted))?;
+            Rules(fields.problems(&wanted)).finish()?;
             match kind.act(&on, live, action, wanted.clone()).await? {
                 Effect::Plan(plan) => (Vec::new(), *plan),
                 _ => return Err(Fault::invalid(format!("{action} changes nothing"))),
@@ -122,11 +157,11 @@ async fn draw_up(on: Arc<Connection>, mut intent: Intent, resolve_names: bool) -
             (diff, plan)
         }
         (_, None) => {
-            refuse(fields.problems(&wanted))?;
-            let diff =
-                args::diff(fields, &fields.defaults(), &args::apply(fields, &fields.defaults(), &intent.changes)?);
+            Rules(fields.problems(&wanted)).finish()?;
+            let defaults = fields.defaults();
+            let diff = args::diff(fields, &defaults, &args::apply(fields, &defaults, &intent.changes)?);
             let (settled, broken) = kind.settle(&wanted, None)?;
-            refuse(broken)?;
+            Rules(broken).finish()?;
             wanted = fields.tidy(&settled);
             (diff, kind.create(&on, &wanted).await?)
         }
@@ -151,7 +186,7 @@ fn settle_edit(
     let mut problems = fields.problems(wanted);
     problems.retain(|problem| !args::holds(fields, base, &problem.path, problem.path.get(wanted)));
     problems.retain(|problem| asked.iter().any(|change| problem.touches(&change.path)));
-    refuse(problems)?;
+    Rules(problems).finish()?;
 
     let (settled, mut problems) = kind.settle(wanted, Some(live))?;
     *wanted = fields.tidy(&settled);
@@ -160,10 +195,6 @@ fn settle_edit(
     problems.retain(|problem| changed.iter().any(|path| problem.touches(path)));
     let fixed = diff.iter().filter(|change| fields.at(&change.path).is_some_and(|field| field.fixed));
     problems.extend(fixed.map(|change| Problem::new(change.path.clone(), "cannot change after creation")));
-    refuse(problems)?;
+    Rules(problems).finish()?;
     Ok((diff, steering))
-}
-
-fn refuse(problems: Vec<Problem>) -> Result<()> {
-    if problems.is_empty() { Ok(()) } else { Err(problems.into()) }
 }

@@ -132,13 +132,14 @@ impl Feed {
         let mut listing = self.kind.listing(&self.on, &scope);
         let (feed, own_scope) = (self.clone(), scope.clone());
         listing.show_to(move |rows| feed.tell(Event::Arriving { scope: own_scope.clone(), rows }));
-        let (mut failures, mut swept, mut saved) =
-            (0, (Instant::now(), demand.borrow().sweeps), None::<(Instant, Rows)>);
-        let (mut last, mut in_transit) = (Rows::default(), false);
+        let mut saved: Option<(Instant, Rows)> = None;
+        let (mut swept_at, mut sweeps_done) = (Instant::now(), demand.borrow().sweeps);
+        let (mut failures, mut last, mut in_transit) = (0, Rows::default(), false);
         loop {
             let (began, at, asked) = (Instant::now(), Timestamp::now(), *demand.borrow());
-            if swept.0.elapsed() > SWEEP_EVERY || swept.1 != asked.sweeps {
-                (listing.mark, swept) = (None, (began, asked.sweeps));
+            if swept_at.elapsed() > SWEEP_EVERY || sweeps_done != asked.sweeps {
+                listing.mark = None;
+                (swept_at, sweeps_done) = (began, asked.sweeps);
             }
             let outcome = self.kind.poll(&self.on, &mut listing).await;
             failures = if outcome.is_ok() { 0 } else { failures + 1 };
@@ -150,7 +151,8 @@ impl Feed {
                 self.cache.save(&scope, at, &rows);
             }
             if !Arc::ptr_eq(&rows, &last) {
-                (in_transit, last) = (rows.iter().any(|row| row.health == Health::Busy), rows);
+                in_transit = rows.iter().any(|row| row.health == Health::Busy);
+                last = rows;
             }
             let interval = match (failures, in_transit) {
                 // A list that is slow to poll is polled less often, even in transit.
@@ -197,18 +199,27 @@ fn next_tick(after: Instant, interval: Duration) -> Instant {
     *EPOCH + interval * (ticks as u32 + 1)
 }
 
-/// Reads one resource again and again, until `seen` gives a result. What is `watched` or in transit is read often.
+/// How often one resource is read while it is at rest. In transit, it is always read as if watched.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pace {
+    Watched,
+    InView,
+}
+
+/// Reads one resource again and again, until `seen` gives a result.
 pub async fn follow<T>(
     kind: &AnyKind,
     on: &Connection,
     at: &Locator,
-    (watched, reveal): (bool, bool),
+    pace: Pace,
+    reveal: bool,
     mut seen: impl FnMut(Result<Snapshot>) -> Option<T>,
 ) -> T {
     loop {
         let began = Instant::now();
         let snapshot = kind.read(on, at, reveal).await.map(|live| live.snapshot);
-        let often = watched || snapshot.as_ref().is_ok_and(|snapshot| snapshot.row.health == Health::Busy);
+        let often =
+            pace == Pace::Watched || snapshot.as_ref().is_ok_and(|snapshot| snapshot.row.health == Health::Busy);
         if let Some(result) = seen(snapshot) {
             return result;
         }

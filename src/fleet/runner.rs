@@ -14,8 +14,9 @@ use crate::http::Reply;
 use crate::model::text::span;
 use crate::model::{Bindings, Cause, Check, Fault, Locator, Plan, Source, Step, Verdict, Work, Write, unbound};
 
-/// The pauses before each look for a write whose reply was lost.
+/// The milliseconds before each look for a write whose reply was lost. One that is slow to show gets further looks.
 const LOOKS: [u64; 5] = [100, 400, 1_000, 1_500, 3_000];
+const FURTHER_LOOKS_EVERY: u64 = 2_000;
 /// How long a look is tried while the cloud does not answer.
 const LOOKS_FOR: Duration = Duration::from_secs(20);
 /// How long a write is tried that is crowded out, or that cannot leave in the middle of a plan.
@@ -117,15 +118,12 @@ impl Run<'_> {
             () = self.halt.reaches(Halting::AfterThis) => return Err(Stop::cancelled("it was not started")),
             locks = self.runner.lock(confirmed) => locks,
         };
-        if confirmed.on.account.read_only {
-            return Err(
-                Fault::new(Cause::ReadOnly, format!("account {} is read-only", confirmed.on.account.name)).into()
-            );
-        }
+        confirmed.on.check_writable()?;
         self.job.outcome = Outcome::Running;
         (self.report)(&self.job);
-        let Proposal { plan, on, .. } = confirmed.afresh().await?;
-        self.job.adopt(&plan);
+        let fresh = confirmed.afresh().await?;
+        self.job.adopt(&fresh);
+        let Proposal { plan, on, .. } = fresh;
 
         let mut index = 0;
         while let Some(step) = plan.steps.get(index) {
@@ -243,8 +241,11 @@ impl Run<'_> {
     /// The reply was lost, so the write is looked for. It is never sent again.
     async fn investigate(&mut self, write: &Write, lost: Fault) -> Result<Bindings, Stop> {
         self.progress(format!("{lost}; looking whether it happened"));
-        let (mut absent, deadline) = (false, Instant::now() + LOOKS_FOR);
-        for (check, pause) in write.arrived.iter().flat_map(|check| LOOKS.map(|pause| (check, pause))) {
+        let (mut absent, deadline) = (false, Instant::now() + write.shows_within + LOOKS_FOR);
+        let further = write.shows_within.as_millis() as usize / FURTHER_LOOKS_EVERY as usize;
+        let pauses = LOOKS.into_iter().chain(std::iter::repeat_n(FURTHER_LOOKS_EVERY, further));
+        for pause in pauses {
+            let Some(check) = &write.arrived else { break };
             sleep(Duration::from_millis(pause)).await;
             match self.look_until(check, deadline).await {
                 Ok(Verdict::Done(bindings)) => return Ok(bindings),

@@ -56,10 +56,14 @@ impl Standing {
 }
 
 impl Store {
-    /// Makes the store hold the lists of `topic`, and none of an account that is no longer in use.
-    pub fn hold(&mut self, topic: Topic, accounts: &Accounts) {
+    /// Drops the lists of accounts that are no longer in use.
+    pub fn keep_only(&mut self, accounts: &Accounts) {
         self.feeds.retain(|feed| accounts.0.iter().any(|on| Arc::ptr_eq(on, &feed.on)));
-        for (kind, on) in topic.kinds().flat_map(|kind| accounts.having(kind).map(move |on| (kind, on))) {
+    }
+
+    /// Makes it hold the lists of `topic`.
+    pub fn hold(&mut self, topic: Topic, accounts: &Accounts) {
+        for (kind, on) in accounts.feeds(topic) {
             if self.feed(kind, on).is_none() {
                 self.feeds.push(Feed { kind, on: on.clone(), parts: BTreeMap::new(), scopes: None });
             }
@@ -93,11 +97,9 @@ impl Store {
                 }
             }
             Event::Arriving { scope, rows } => {
-                feed.parts
-                    .get_mut(&scope)
-                    .filter(|part| !part.cached)
-                    .into_iter()
-                    .for_each(|part| part.rows = rows.clone());
+                if let Some(part) = feed.parts.get_mut(&scope).filter(|part| !part.cached) {
+                    part.rows = rows;
+                }
             }
             Event::Polled { scope, at, rows, outcome } => {
                 let part = feed.parts.entry(scope).or_default();
@@ -124,9 +126,8 @@ impl Store {
     }
 
     /// Whether it holds every list of the topic.
-    pub fn holds(&self, topic: Topic, accounts: &Accounts) -> bool {
-        let needed: usize = topic.kinds().map(|kind| accounts.having(kind).count()).sum();
-        self.feeds.iter().filter(|feed| topic.includes(feed.kind)).count() == needed
+    fn holds(&self, topic: Topic, accounts: &Accounts) -> bool {
+        self.feeds.iter().filter(|feed| topic.includes(feed.kind)).count() == accounts.feeds(topic).count()
     }
 
     pub fn standing(&self, topic: Topic, accounts: &Accounts) -> Standing {

@@ -43,8 +43,7 @@ impl fmt::Display for Gap {
 impl Survey {
     /// Every account and scope side by side. `wanted` lets a kind narrow its list to one name or id.
     pub async fn of(topic: Topic, accounts: &Accounts, wanted: Option<&str>) -> Self {
-        let feeds = topic.kinds().flat_map(|kind| accounts.having(kind).map(move |on| (kind, on)));
-        let feeds: Vec<_> = feeds.map(|(kind, on)| Self::of_account(kind, on, None, wanted)).collect();
+        let feeds: Vec<_> = accounts.feeds(topic).map(|(kind, on)| Self::of_account(kind, on, None, wanted)).collect();
         join_all(feeds).await.into_iter().fold(Self::default(), Self::and)
     }
 

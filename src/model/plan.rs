@@ -23,6 +23,18 @@ pub struct Plan {
     pub locks: Vec<String>,
     /// Args that it disturbs and puts back. Resuming a cut job asks for them too.
     pub restores: Vec<Change>,
+    /// The same plan as separate changes. A job that is cut once its target is gone, or replaced, resumes by these.
+    pub sequels: Vec<Sequel>,
+}
+
+#[derive(Clone)]
+pub enum Sequel {
+    Delete {
+        kind: &'static str,
+        at: Locator,
+    },
+    /// With Args of the plan's own kind.
+    Create(Value),
 }
 
 impl Plan {
@@ -170,6 +182,8 @@ pub struct Write {
     pub binds: Vec<(String, Source)>,
     /// After a lost reply: `Done`, with the same bindings, if the write is seen to have happened.
     pub arrived: Option<Check>,
+    /// How long it can take to show, if that is more than a moment.
+    pub shows_within: Duration,
     /// What exists and is billed from here on, said if the job then fails.
     pub leaves: Option<String>,
     /// A target that is gone already counts as success.
@@ -193,6 +207,7 @@ impl Write {
             request,
             binds: Vec::new(),
             arrived: None,
+            shows_within: Duration::ZERO,
             leaves: None,
             gone_is_done,
             crowded_out: &[],
@@ -207,6 +222,10 @@ impl Write {
 
     pub fn seen_by(self, check: Check) -> Self {
         Self { arrived: Some(check), ..self }
+    }
+
+    pub fn shows_within(self, time: Duration) -> Self {
+        Self { shows_within: time, ..self }
     }
 
     /// The write, and a wait for the `check` that also tells that it happened.

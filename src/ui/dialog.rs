@@ -68,12 +68,8 @@ impl Dialog {
 
     pub fn of_plan(proposal: Proposal) -> Self {
         let title = format!("{} · {}", proposal.title(), proposal.place());
-        let mut dialog = Self::question(title, &proposal.intent.account, proposal.review(false), Some("apply"));
-        // A name that a keyboard cannot type gives way to the id.
-        let typable = |name: &String| !name.trim().is_empty() && !name.contains(crate::model::text::is_unprintable);
-        let phrase = Some(proposal.name()).filter(typable).or_else(|| Some(proposal.intent.target()?.id.clone()));
-        dialog.phrase = proposal.plan.has(Severity::Destroy).then(|| phrase.unwrap_or("yes".into()));
-        Self { plans: vec![proposal], ..dialog }
+        let dialog = Self::question(title, &proposal.intent.account, proposal.review(false), Some("apply"));
+        Self { phrase: proposal.phrase(), plans: vec![proposal], ..dialog }
     }
 
     /// Marked rows that the filter hides are listed first.
@@ -134,7 +130,7 @@ impl Dialog {
 
     pub fn is_confirmed_by(&self, command: Command, last_press: Option<Instant>) -> bool {
         let answered = match &self.phrase {
-            Some(phrase) => command == Command::Open && self.typed.value().trim() == phrase.trim(),
+            Some(phrase) => command == Command::Open && self.typed.value().trim() == phrase,
             None => command == Command::Apply,
         };
         answered && !self.is_notice() && self.guard(last_press).is_zero()

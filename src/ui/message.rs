@@ -9,7 +9,7 @@ use futures_util::future::BoxFuture;
 use super::App;
 use super::programs::Program;
 use crate::clouds::{AnyKind, Connection};
-use crate::fleet::{Halt, Job, News, Proposal};
+use crate::fleet::{Halt, Job, News, Pace, Proposal};
 use crate::model::{Locator, Result, Snapshot};
 
 pub enum Message {
@@ -50,7 +50,7 @@ pub struct Following {
     pub kind: &'static AnyKind,
     pub on: Arc<Connection>,
     pub at: Locator,
-    pub watched: bool,
+    pub pace: Pace,
     pub reveal: bool,
 }
 

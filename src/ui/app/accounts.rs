@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::editing::Purpose;
 use super::menus::entry;
-use super::{App, Deed};
+use super::{App, Deed, TypedAhead};
 use crate::clouds::{AnyCloud, Connection, clouds};
 use crate::fleet::{self, Accounts, Diagnosis, LoggedIn, Review, Tone};
 use crate::model::args::Field;
@@ -139,7 +139,7 @@ impl App {
     fn open_spaces(&mut self, on: Arc<Connection>) {
         let configured = self.switches.get(&on.account.name).map_or(&on, |switch| &switch.configured).clone();
         let asked = configured.clone();
-        self.wait_for(("Listing", true), async move { asked.api()?.spaces().await }, move |app, spaces| {
+        self.wait_for("Listing", TypedAhead::Kept, async move { asked.api()?.spaces().await }, move |app, spaces| {
             let spaces = match spaces {
                 Ok(spaces) => spaces,
                 Err(fault) => return app.complain(fault),
@@ -189,7 +189,8 @@ impl App {
     pub(super) fn log_in(&mut self, cloud: &'static AnyCloud, answers: Value) {
         let settings = self.settings.clone();
         self.wait_for(
-            ("Signing in", false),
+            "Signing in",
+            TypedAhead::Dropped,
             async move { fleet::login(&settings, cloud, &answers).await },
             App::signed_in,
         );
@@ -198,7 +199,8 @@ impl App {
     pub(super) fn replace_secret(&mut self, on: Arc<Connection>, answers: &Value) {
         let (settings, secret) = (self.settings.clone(), answers["secret"].as_str().unwrap_or_default().to_owned());
         self.wait_for(
-            ("Signing in", false),
+            "Signing in",
+            TypedAhead::Dropped,
             async move { fleet::replace_secret(&settings, &on, &secret).await },
             App::signed_in,
         );

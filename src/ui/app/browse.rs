@@ -74,7 +74,7 @@ impl App {
             Command::Export => has(&|_, kind| kind.info.edits || kind.info.creates),
             Command::Reveal => matches!(screen, Screen::Detail(_)),
             Command::Undo => self.selected_job().map_or(self.shelved.is_some(), |job| job.undone().is_ok()),
-            Command::ResumeJob => self.selected_job().is_some_and(|job| job.resumed().is_ok()),
+            Command::ResumeJob => self.selected_job().is_some_and(|job| job.check_unfinished().is_ok()),
             Command::CancelJob => self.cancellable().is_some(),
             Command::User(index) => {
                 let command = &self.settings.config.commands[index];
@@ -94,9 +94,8 @@ impl App {
         match (command, row) {
             // They give their own reasons, and a bulk action does not depend on the selected row.
             (Command::Act(name), _) => self.act(name, self.targets()),
-            (Command::Undo | Command::ResumeJob, _) if self.selected_job().is_some() => {
-                self.replan_job(command == Command::Undo)
-            }
+            (Command::Undo, _) if self.selected_job().is_some() => self.undo_job(),
+            (Command::ResumeJob, _) => self.resume_job(),
             (Command::Edit | Command::Scale | Command::New | Command::Fix | Command::User(_), row)
                 if !self.offers(command) =>
             {

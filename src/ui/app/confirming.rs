@@ -5,11 +5,11 @@ use std::sync::Arc;
 use crossterm::event::Event;
 
 use super::menus::entry;
-use super::{App, Deed, Overlay};
+use super::{App, Deed, Overlay, TypedAhead};
 use crate::clouds::Connection;
-use crate::fleet::{self, Intent, Verb};
+use crate::fleet::{self, Intent, Proposal, Verb};
 use crate::model::args::Change;
-use crate::model::{Cause, Fault, Result, Row};
+use crate::model::{Fault, Result, Row};
 use crate::ui::command::{Command, Motion};
 use crate::ui::dialog::{Dialog, Planned};
 use crate::ui::widgets::edit_text;
@@ -20,25 +20,26 @@ pub struct Confirmation {
     deed: Option<Deed>,
 }
 
-fn writable(on: &Connection) -> Result<()> {
-    if on.account.read_only {
-        Err(Fault::new(Cause::ReadOnly, format!("account {} is read-only", on.account.name)))
-    } else {
-        Ok(())
-    }
-}
-
 impl App {
     pub(super) fn ask(&mut self, dialog: Dialog, deed: Option<Deed>) {
         self.overlays.push(Overlay::Dialog(Box::new(Confirmation { dialog, deed })));
     }
 
-    /// The dialog opens with its cursor on the option at `tick`.
-    pub(super) fn plan(&mut self, on: Arc<Connection>, intent: Intent, tick: usize) {
-        if let Err(fault) = writable(&on) {
+    pub(super) fn plan(&mut self, on: Arc<Connection>, intent: Intent) {
+        self.confirm(on.clone(), fleet::propose(on, intent), 0);
+    }
+
+    /// Once `planning` is done, the dialog opens with its cursor on the option at `tick`.
+    pub(super) fn confirm(
+        &mut self,
+        on: Arc<Connection>,
+        planning: impl Future<Output = Result<Proposal>> + Send + 'static,
+        tick: usize,
+    ) {
+        if let Err(fault) = on.check_writable() {
             return self.refuse(fault);
         }
-        self.wait_for(("Planning", false), fleet::propose(on, intent), move |app, planned| match planned {
+        self.wait_for("Planning", TypedAhead::Dropped, planning, move |app, planned| match planned {
             Ok(proposal) if proposal.plan.steps.is_empty() => {
                 let reasons = proposal.plan.consequences.iter().map(|said| format!(" {}", said.text));
                 app.refuse(Fault::invalid(format!("There is nothing to do.{}", String::from_iter(reasons))));
@@ -61,7 +62,7 @@ impl App {
         for (row, (kind, on)) in rows.iter().filter_map(|row| Some((row, self.owner(row)?))) {
             let (name, hidden) = (row.name.to_string(), table.is_some_and(|table| !table.filter.query.matches(row)));
             let verb = Verb::Act { action: action.into(), target: row.locator() };
-            match writable(&on) {
+            match on.check_writable() {
                 Ok(()) => {
                     intents.push((on.clone(), Intent::new(kind, &on, verb, options.clone())));
                     listed.push((name, hidden));
@@ -71,9 +72,9 @@ impl App {
         }
         // One marked row that the filter hides is still said to be hidden.
         if let ([(on, intent)], [(_, false)], []) = (intents.as_slice(), listed.as_slice(), left_out.as_slice()) {
-            return self.plan(on.clone(), intent.clone(), 0);
+            return self.plan(on.clone(), intent.clone());
         }
-        self.wait_for(("Planning", false), fleet::propose_all(intents), move |app, proposals| {
+        self.wait_for("Planning", TypedAhead::Dropped, fleet::propose_all(intents), move |app, proposals| {
             let planned =
                 listed.into_iter().zip(proposals).map(|((name, hidden), proposal)| Planned { name, hidden, proposal });
             app.ask(Dialog::of_bulk(action, noun, planned.chain(left_out).collect()), None);
@@ -104,7 +105,7 @@ impl App {
                 let (on, mut intent, tick) = (dialog.plans[0].on.clone(), dialog.plans[0].intent.clone(), dialog.tick);
                 intent.changes.push(dialog.ticks()[tick].toggle.clone());
                 self.overlays.pop();
-                self.plan(on, intent, tick);
+                self.confirm(on.clone(), fleet::propose(on, intent), tick);
             }
             Some(Command::Copy) if dialog.plans.len() == 1 => {
                 let plan = &dialog.plans[0];

@@ -6,7 +6,7 @@ use crossterm::event::Event;
 use serde_json::{Value, json};
 
 use super::menus::entry;
-use super::{App, Overlay};
+use super::{App, Overlay, TypedAhead};
 use crate::clouds::{self, AnyCloud, AnyKind, Connection};
 use crate::fleet::{self, Intent, Verb, export};
 use crate::model::args::{Field, Path, Shape};
@@ -63,9 +63,11 @@ impl App {
     pub(super) fn read(&mut self, row: &Row, then: impl FnOnce(&mut App, Snapshot) + Send + 'static) {
         let Some((kind, on)) = self.owner(row) else { return };
         let at = row.locator();
-        self.wait_for(("Reading", true), async move { kind.read(&on, &at, false).await }, |app, read| match read {
-            Ok(live) => then(app, live.snapshot),
-            Err(fault) => app.complain(fault),
+        self.wait_for("Reading", TypedAhead::Kept, async move { kind.read(&on, &at, false).await }, |app, read| {
+            match read {
+                Ok(live) => then(app, live.snapshot),
+                Err(fault) => app.complain(fault),
+            }
         });
     }
 
@@ -123,7 +125,7 @@ impl App {
         if !action.writes {
             let at = row.locator();
             let fetch = async move { kind.act(&on, &kind.read(&on, &at, false).await?, name, json!({})).await };
-            return self.wait_for(("Fetching", false), fetch, move |app, fetched| {
+            return self.wait_for("Fetching", TypedAhead::Dropped, fetch, move |app, fetched| {
                 app.show_fetched(format!("{name} of {}", row.name), fetched)
             });
         }
@@ -218,7 +220,7 @@ impl App {
             }
             (Need::Choice(path, field @ Field { pick: Some(source), .. }, typed), Some((kind, on))) => {
                 let choices = async move { fleet::choices(kind, &on, source, &draft).await };
-                self.wait_for(("Listing", true), choices, move |app, choices| {
+                self.wait_for("Listing", TypedAhead::Kept, choices, move |app, choices| {
                     app.open_picker(path, field, &typed, choices)
                 });
             }
@@ -236,9 +238,9 @@ impl App {
         let Some(Editing { form, purpose, .. }) = self.top_form() else { return };
         let (changes, answers): (_, Value) = (form.changes(), form.draft());
         match purpose.clone() {
-            Purpose::Create { kind, on, .. } => self.plan(on.clone(), Intent::new(kind, &on, Verb::Create, changes), 0),
+            Purpose::Create { kind, on, .. } => self.plan(on.clone(), Intent::new(kind, &on, Verb::Create, changes)),
             Purpose::Edit { kind, on, row, .. } => {
-                self.plan(on.clone(), Intent::new(kind, &on, Verb::Update(row.locator()), changes), 0)
+                self.plan(on.clone(), Intent::new(kind, &on, Verb::Update(row.locator()), changes))
             }
             Purpose::Act { action, rows } => self.plan_action(action, rows, changes),
             Purpose::Login(cloud) => self.log_in(cloud, answers),

@@ -7,9 +7,11 @@ use std::sync::Arc;
 use super::editing::{Editing, Purpose};
 use super::{App, Overlay};
 use crate::clouds::Rows;
-use crate::fleet::{Halt, Halting, History, Job, Outcome, Proposal, Review, Runner, StepState, Tone, Topic, Verb};
-use crate::model::Row;
+use crate::fleet::{
+    Halt, Halting, History, Job, Outcome, Proposal, Rest, Review, Runner, StepState, Tone, Topic, Verb,
+};
 use crate::model::text::count;
+use crate::model::{Fault, Row};
 use crate::ui::Effect;
 use crate::ui::command::Command;
 use crate::ui::dialog::Dialog;
@@ -129,6 +131,10 @@ impl App {
         let jobs_key = self.keymap.key(Command::Go("jobs")).to_owned();
         match (size, failed) {
             (1, 0) if !last.message.is_empty() => self.warn(format!("✓ {}: done. {}", last.title, last.message)),
+            (1, 0) if last.intent.resumes.is_some() => {
+                let key = self.keymap.key(Command::ResumeJob);
+                self.say(format!("✓ {}: done. {key} on the first job plans any further part.", last.title));
+            }
             (1, 0) => self.say(format!("✓ {}: done", last.title)),
             (_, 0) => self.say(format!("✓ All {size} are done. {jobs_key} lists them.")),
             (1, _) => self.warn(format!(
@@ -197,13 +203,26 @@ impl App {
         }
     }
 
-    pub(super) fn replan_job(&mut self, undo: bool) {
+    pub(super) fn undo_job(&mut self) {
         let Some(job) = self.selected_job() else { return };
-        let intent = if undo { job.undone() } else { job.resumed() };
-        match intent.and_then(|intent| Ok((self.known.named(&intent.account)?.clone(), intent))) {
-            Ok((on, intent)) => self.plan(on, intent, 0),
+        match self.known.named(&job.intent.account).and_then(|on| Ok((on.clone(), job.undone()?))) {
+            Ok((on, intent)) => self.plan(on, intent),
             Err(fault) => self.complain(fault),
         }
+    }
+
+    pub(super) fn resume_job(&mut self) {
+        let Some(job) = self.selected_job().cloned() else { return };
+        let on = match self.known.named(&job.intent.account) {
+            Ok(on) => on.clone(),
+            Err(fault) => return self.complain(fault),
+        };
+        let (account, history) = (on.clone(), History::new(&self.settings.places));
+        let next_part = async move {
+            let part = Rest::of(&job, account, &history).await?.plan_next().await?;
+            part.ok_or_else(|| Fault::invalid("Nothing is left of this job."))
+        };
+        self.confirm(on, next_part, 0);
     }
 
     /// The selected job's batch, or elsewhere the newest.

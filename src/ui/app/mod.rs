@@ -67,6 +67,14 @@ enum Overlay {
     Dialog(Box<Confirmation>),
 }
 
+/// What becomes of the keys that are typed during a wait.
+#[derive(PartialEq)]
+enum TypedAhead {
+    /// They go to the form or menu that opens next; never to a dialog.
+    Kept,
+    Dropped,
+}
+
 /// What a menu's entry or a dialog does.
 type Deed = Rc<dyn Fn(&mut App)>;
 
@@ -176,16 +184,16 @@ impl App {
         })));
     }
 
-    /// Like [`Self::later`], while the operator waits or gives up. With `keeps_keys`, what is typed meanwhile goes to
-    /// the form or menu that `then` opens; never to a dialog.
+    /// Like [`Self::later`], while the operator waits or gives up.
     fn wait_for<T: Send + 'static>(
         &mut self,
-        (label, keeps_keys): (&'static str, bool),
+        label: &'static str,
+        typed_ahead: TypedAhead,
         work: impl Future<Output = T> + Send + 'static,
         then: impl FnOnce(&mut App, T) + Send + 'static,
     ) {
         let ticket = Ticket::issue();
-        self.overlays.push(Overlay::Waiting { ticket, label, typed: keeps_keys.then(Vec::new) });
+        self.overlays.push(Overlay::Waiting { ticket, label, typed: (typed_ahead == TypedAhead::Kept).then(Vec::new) });
         self.later(work, move |app, result| {
             let ours =
                 |overlay: &mut Overlay| matches!(overlay, Overlay::Waiting { ticket: own, .. } if *own == ticket);

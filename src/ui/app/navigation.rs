@@ -149,7 +149,7 @@ impl App {
     pub(super) fn start_over(&mut self) {
         self.screens = vec![self.home()];
         self.ahead.clear();
-        self.store.hold(Topic::Jobs, &self.accounts);
+        self.store.keep_only(&self.accounts);
         self.arrive();
     }
 

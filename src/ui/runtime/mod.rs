@@ -186,12 +186,12 @@ impl Console {
                 Effect::Nudge(account) => self.pollers.nudge(&account),
                 Effect::Sweep => self.pollers.sweep(),
                 Effect::Follow(next) => {
-                    let follow = |Following { ticket, kind, on, at, watched, reveal }| async move {
+                    let follow = |Following { ticket, kind, on, at, pace, reveal }| async move {
                         let seen = |read: Result<_>| {
                             deliver(Message::Followed(ticket, read.map(Box::new)));
                             None
                         };
-                        fleet::follow(kind, &on, &at, (watched, reveal), seen).await
+                        fleet::follow(kind, &on, &at, pace, reveal, seen).await
                     };
                     let task = next.map(follow).map(|following| self.tokio.spawn(following));
                     std::mem::replace(&mut self.following, task).iter().for_each(JoinHandle::abort);

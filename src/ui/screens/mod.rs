@@ -18,7 +18,7 @@ pub use watch::Watch;
 use super::message::{Following, Ticket};
 use super::widgets::{Canvas, styled};
 use crate::clouds::{AnyKind, Connection};
-use crate::fleet::Topic;
+use crate::fleet::{Pace, Topic};
 use crate::model::{Cause, Fault, Row};
 
 pub enum Screen {
@@ -91,8 +91,9 @@ impl Screen {
 
     pub fn following(&self) -> Option<Following> {
         let Subject { ticket, kind, on, row, .. } = self.subject()?;
-        let (watched, reveal) = (matches!(self, Self::Watch(_)), matches!(self, Self::Detail(detail) if detail.reveal));
-        Some(Following { ticket: *ticket, kind, on: on.clone(), at: row.locator(), watched, reveal })
+        let pace = if matches!(self, Self::Watch(_)) { Pace::Watched } else { Pace::InView };
+        let reveal = matches!(self, Self::Detail(detail) if detail.reveal);
+        Some(Following { ticket: *ticket, kind, on: on.clone(), at: row.locator(), pace, reveal })
     }
 }
 

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use fleetdeck::cli::Status;
 use fleetdeck::clouds::{cloud_named, kinds};
-use fleetdeck::fleet::{self, Halt, Halting, Job, Outcome, Proposal, StepState};
+use fleetdeck::fleet::{Halt, Halting, Job, Outcome, Proposal, StepState};
 use fleetdeck::model::{Request, Work};
 use serde_json::{Value, json};
 use state::State;
@@ -34,6 +34,9 @@ enum Fault {
 use Fault::*;
 const FAULTS: [Fault; 11] =
     [DropBefore, DropAfter, CutBody, Delay, Throttled, ErrorBefore, ErrorAfter, WebPage, Revoked, Outage, Cancel];
+
+/// The reasons for which a job need not resume.
+const EXCUSES: [&str; 2] = ["it may have been created", "is secret, so the history does not hold it"];
 
 impl Fault {
     /// For the simulator, aimed at the next request with this method.
@@ -174,14 +177,16 @@ impl Case<'_> {
         wrong
     }
 
-    /// What is left may be refused; if it is planned, it must end where the plan would have, with nothing made twice.
+    /// What is left must end where the plan would have, with nothing made twice.
     async fn resume(&self, stage: &Stage, job: &Job) -> Option<String> {
+        job.check_unfinished().ok()?;
+        if let Err(fault) = stage.resume(job).await {
+            let is_excused = EXCUSES.iter().any(|words| fault.message.contains(words));
+            return (!is_excused).then(|| format!("it cannot be resumed: {fault}"));
+        }
         let Baseline { proposal: Proposal { intent, .. }, before, after, .. } = self.baseline;
-        let rest = stage.carry_out(fleet::propose(stage.on().clone(), job.resumed().ok()?).await.ok()?).await;
-        let state = State::of(stage, intent, Some(before)).await;
-        let wrong = state.differences(after);
-        let is_sound = rest.outcome == Outcome::Done && wrong.is_empty();
-        (!is_sound).then(|| format!("resumed, it is {} {}: {wrong:?}", rest.outcome.word(), rest.message))
+        let wrong = State::of(stage, intent, Some(before)).await.differences(after);
+        (!wrong.is_empty()).then(|| format!("resumed, it differs: {wrong:?}"))
     }
 }
 

@@ -6,7 +6,8 @@ use std::time::Duration;
 use clap::Parser;
 use fleetdeck::cli::{Arguments, Command, Task};
 use fleetdeck::clouds::{Connection, kind_named};
-use fleetdeck::fleet::{self, Accounts, Halt, History, Intent, Job, Outcome, Proposal, Runner, Verb};
+use fleetdeck::fleet::{self, Accounts, Halt, History, Intent, Job, Outcome, Proposal, Rest, Runner, Verb};
+use fleetdeck::model::Result;
 use fleetdeck::settings::{Places, Settings};
 use fleetdeck::sim::{self, Switch};
 use serde_json::Value;
@@ -88,6 +89,15 @@ impl Stage {
 
     pub async fn carry_out(&self, confirmed: Proposal) -> Job {
         self.run(confirmed, &Halt::default(), |_| {}).await
+    }
+
+    /// Carries out each part that is left of a job.
+    pub async fn resume(&self, job: &Job) -> Result<()> {
+        let mut rest = Rest::of(job, self.on().clone(), &History::new(&self.settings.places)).await?;
+        while let Some(part) = rest.plan_next().await? {
+            self.carry_out(part).await.fault.map_or(Ok(()), Err)?;
+        }
+        Ok(())
     }
 
     pub async fn does(&self, line: &str) {

@@ -45,12 +45,12 @@ pub async fn update(
         return Ok(plan);
     }
     let (from, to) = tokio::try_join!(origin(api, live), destination(api, wanted, Some(live)))?;
-    let mut before = options(base);
-    let mut after = options(wanted);
+    let mut anew = wanted.clone();
     if !same_server && wanted.device == base.device {
         // It was only read back, and may be taken on the other server.
-        after = options(&AttachmentArgs { device: String::new(), ..wanted.clone() });
+        anew.device.clear();
     }
+    let (mut before, mut after) = (options(base), options(&anew));
     if live.entry.delete_on_termination {
         before["delete_on_termination"] = json!(true);
         if same_pair {
@@ -74,6 +74,7 @@ pub async fn update(
     announce_detach(&mut plan, &from);
     announce_attach(&mut plan, &to, wanted);
     plan.creates.take_if(|_| same_pair);
+    plan.sequels.push(Sequel::Create(json!(anew)));
     Ok(plan)
 }
 

@@ -84,15 +84,27 @@ pub async fn update(
     wanted: &ServerArgs,
 ) -> Result<Plan> {
     let mut plan = Plan::default();
-    let put = || nova.service().put(&["servers", &server.id]).idempotent();
+    let put = || nova.service().put(&["servers", &server.id]);
+    let shows = |is_set: fn(&Server, &ServerArgs) -> bool| {
+        let (id, wanted) = (server.id.clone(), wanted.clone());
+        nova.check(move |nova, _| async move {
+            Ok(Verdict::done_if(Server::find(&nova, &id).await?.is_some_and(|server| is_set(&server, &wanted)), ""))
+        })
+    };
     if wanted.name != base.name {
-        plan.step(Write::new("rename the server", put().json(json!({"server": {"name": wanted.name}}))));
+        let rename = Write::new("rename the server", put().json(json!({"server": {"name": wanted.name}})));
+        plan.step(rename.seen_by(shows(|server, wanted| server.name == wanted.name)));
     }
-    if BTreeSet::from_iter(&wanted.tags) != BTreeSet::from_iter(&base.tags) {
+    if !same_tags(&wanted.tags, &base.tags) {
         nova.require(TAGS_FROM, "tags").await?;
-        plan.step(Write::new("set its tags", put().join(&["tags"]).json(json!({"tags": wanted.tags}))));
+        let retag = Write::new("set its tags", put().join(&["tags"]).json(json!({"tags": wanted.tags})));
+        plan.step(retag.seen_by(shows(|server, wanted| same_tags(&server.tags, &wanted.tags))));
     }
     Ok(plan)
+}
+
+fn same_tags(these: &[String], those: &[String]) -> bool {
+    BTreeSet::from_iter(these) == BTreeSet::from_iter(those)
 }
 
 pub async fn delete(api: Api<OpenStack>, LiveServer { nova, server, .. }: LiveServer, _: NoArgs) -> Result<Plan> {

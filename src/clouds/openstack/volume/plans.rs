@@ -75,7 +75,9 @@ pub async fn update(
     if !changed.is_empty() {
         let summary = format!("set its {}", Vec::from_iter(changed.keys().rev().copied()).join(" and "));
         let request = cinder.service().put(&["volumes", &volume.id]).json(json!({"volume": changed}));
-        plan.step(Write::new(summary, request.idempotent()));
+        let VolumeArgs { name, description, .. } = wanted.clone();
+        let set = seen(cinder, &volume.id, move |volume| volume.name == name && volume.description == description);
+        plan.step(Write::new(summary, request).seen_by(set));
     }
     if wanted.size != base.size {
         extend(&mut plan, cinder, volume, wanted.size).await?;

@@ -73,7 +73,8 @@ pub async fn replace(live: &LiveServer, base: &ServerArgs, wanted: &ServerArgs, 
     let mut plan = new.plan();
     let machine = &new.machine;
     let mut handover = Vec::new();
-    if takes_a_disk { &mut handover } else { &mut plan.steps }.extend(new.make(false).await?);
+    let making = if takes_a_disk { &mut handover } else { &mut plan.steps };
+    making.extend(new.make(false).await?);
     handover.extend(new.needs.volumes.iter().flat_map(|volume| machine.attach_volume(volume)));
     handover.extend(new.needs.attach_ips(machine).into_iter().chain(new.start()));
     // From the old server's end to the new one's boot, a cancel would leave nothing running.
@@ -84,6 +85,8 @@ pub async fn replace(live: &LiveServer, base: &ServerArgs, wanted: &ServerArgs, 
         plan.steps.push(Step { held, ..step });
     }
     plan.steps.extend(old.clean_up);
+    plan.sequels = vec![live.deletion_of("scaleway.server", &live.server.id), Sequel::Create(json!(new.args))];
+    plan.sequels.extend(old.plan.sequels);
 
     plan.says(Severity::Replace, format!("A change of {cause} replaces the server with a new one, under a new id."));
     plan.consequences.extend(old.plan.consequences);

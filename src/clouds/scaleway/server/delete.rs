@@ -33,10 +33,17 @@ impl DeleteOptions {
 }
 
 pub struct Teardown {
-    /// Up to the server's end.
+    /// Up to the server's end. Its sequels are the clean-up.
     pub plan: Plan,
     /// The deletes of what was ticked.
     pub clean_up: Vec<Step>,
+}
+
+impl LiveServer {
+    /// Of something in its zone.
+    pub fn deletion_of(&self, kind: &'static str, id: &str) -> Sequel {
+        Sequel::Delete { kind, at: Locator::new(id, &self.home.scope) }
+    }
 }
 
 pub async fn delete(_: Api<Scaleway>, live: LiveServer, options: DeleteOptions) -> Result<Plan> {
@@ -69,6 +76,7 @@ pub fn teardown(live: &LiveServer, options: &DeleteOptions, moved: &[String]) ->
             releases.push(machine.volume_is_free(disk));
         } else if tick.on {
             plan.says(Severity::Destroy, format!("Its {title} is destroyed."));
+            plan.sequels.push(live.deletion_of("scaleway.volume", &disk.id));
             clean_up.push(machine.volume_is_free(disk));
             clean_up.extend(live.home.beside(disk.kind().store()).remove(&disk.title(), &disk.id));
         } else {
@@ -85,6 +93,7 @@ pub fn teardown(live: &LiveServer, options: &DeleteOptions, moved: &[String]) ->
         };
         plan.says(severity, format!("Its IP {} {fate}.", ip.address));
         if tick.on {
+            plan.sequels.push(live.deletion_of("scaleway.ip", &ip.id));
             clean_up.extend(live.home.beside(IPS).remove(&format!("IP {}", ip.address), &ip.id));
         }
         plan.ticks.push(Tick { label: format!("release IP {}", ip.address), ..tick });

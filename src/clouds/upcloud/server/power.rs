@@ -49,10 +49,10 @@ impl Power<'_> {
     /// A shutdown, which turns into a power-off after `grace_seconds`.
     pub fn stop(&self, grace_seconds: u32) -> Vec<Step> {
         let body = json!({"stop_server": {"stop_type": "soft", "timeout": grace_seconds.to_string()}});
-        // A second stop does no harm, and one that is lost could take the server down when no one is left to start it.
-        let stop = self.write("stop", self.call("stop", body).idempotent());
-        let stop = stop.seen_by(or_unknown(self.until(|server| !server.is_started())));
-        let limit = CHANGES_WITHIN + Duration::from_secs(grace_seconds.into());
+        let grace = Duration::from_secs(grace_seconds.into());
+        // It is still `started` while it shuts down, so only the end of its grace shows that a stop was lost.
+        let stop = self.write("stop", self.call("stop", body)).shows_within(grace + minutes(1));
+        let (stop, limit) = (stop.seen_by(self.until(|server| !server.is_started())), CHANGES_WITHIN + grace);
         vec![stop.into(), Step::wait("wait until it is stopped", limit, self.until(Server::is_stopped))]
     }
 
@@ -79,7 +79,7 @@ impl Power<'_> {
     }
 }
 
-/// A server that is shutting down is still `started`, so not seeing a call's effect does not show that it was lost.
+/// A restart can pass between two looks, so not seeing one does not show that it was lost.
 fn or_unknown(check: Check) -> Check {
     Check(Arc::new(move |bindings| {
         Box::pin(check.0(bindings).map_ok(|verdict| match verdict {

@@ -163,6 +163,7 @@ fn copy(api: &Api<Vultr>, live: &LivePool, wanted: &NodePoolArgs) -> Result<Plan
     let drain =
         format!("kubectl drain --ignore-daemonsets -l {}", shlex::try_quote(&selector).map_err(Fault::invalid)?);
     plan.says(Severity::Billed, format!("Pool {old} stays. When {new} is ready, run `{drain}`, then delete {old}."));
+    plan.sequels.push(Sequel::Create(json!(args)));
     Ok(plan)
 }
 
