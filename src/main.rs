@@ -5,7 +5,6 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use clap::Parser;
 use fleetdeck::cli::{self, Arguments, Command, Common, SimArguments, Status, Task};
 use fleetdeck::model::{Cause, Fault, Result};
 use fleetdeck::settings::{Places, Settings};
@@ -13,7 +12,7 @@ use fleetdeck::{sim, ui};
 use tokio::runtime::{Builder, Runtime};
 
 fn main() -> ExitCode {
-    let status = run(Arguments::parse()).unwrap_or_else(|fault| {
+    let status = Arguments::of_process().and_then(run).unwrap_or_else(|fault| {
         cli::complain(&fault);
         Status::from(&fault)
     });
@@ -30,7 +29,9 @@ fn run(Arguments { view, command, common }: Arguments) -> Result<Status> {
         (Some(Command::Task(task)), _) => Some(task),
         (None, _) => None,
     };
-    common.log.iter().try_for_each(|path| start_log(path))?;
+    if let Some(path) = &common.log {
+        start_log(path)?;
+    }
     let demo_dir = common.demo.then(tempfile::tempdir).transpose().map_err(failed)?;
     // A login makes the file.
     if let Some(file) =
@@ -39,6 +40,9 @@ fn run(Arguments { view, command, common }: Arguments) -> Result<Status> {
         return Err(Fault::invalid("no such file").within(file.display()));
     }
     let settings = settings(&runtime, &common, demo_dir.as_ref().map(|dir| dir.path()))?;
+    if let Some(view) = &view {
+        Arguments::check_view(view, &settings.config)?;
+    }
     let status = match task {
         Some(task) => runtime.block_on(cli::run(task, &common, &settings)),
         None => ui::run(runtime.handle(), settings, view.as_deref()).map(|()| Status::Done),

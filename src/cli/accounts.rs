@@ -84,7 +84,9 @@ pub async fn login(settings: &Settings, cloud: &str, assignments: &[String]) -> 
     let LoggedIn { note, .. } = match settings.only_account.as_ref().and_then(|name| all.named(name).ok()) {
         Some(on) => {
             check_replaceable(on, cloud, assignments)?;
-            fleet::store_secret(settings, on, &ask_secret(cloud)?).await?
+            let logged_in = fleet::store_secret(settings, on, &ask_secret(cloud)?).await?;
+            tell(format!("{} has its new secret.", on.account.name));
+            logged_in
         }
         None => {
             let mut answers = answers(cloud.login_fields(), settings.only_account.as_deref(), assignments)?;

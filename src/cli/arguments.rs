@@ -4,10 +4,13 @@ use std::ffi::OsStr;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValue, StringValueParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::error::{ContextKind, ErrorKind};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 
 use crate::fleet::{Topic, export};
-use crate::model::text::parse_span;
+use crate::model::Fault;
+use crate::model::text::{parse_span, suggestion};
+use crate::settings::Config;
 
 /// A terminal console for machines on Scaleway, UpCloud, Yandex Cloud, OpenStack and Vultr.
 #[derive(Parser)]
@@ -19,6 +22,38 @@ pub struct Arguments {
     pub command: Option<Command>,
     #[command(flatten)]
     pub common: Common,
+}
+
+impl Arguments {
+    /// A misspelt command is taken for a VIEW, so that clap would blame the word after it.
+    pub fn of_process() -> Result<Self, Fault> {
+        let error = match Self::try_parse() {
+            Ok(arguments) => return Ok(arguments),
+            Err(error) => error,
+        };
+        let is_a_word = error.get(ContextKind::InvalidArg).is_none_or(|extra| !extra.to_string().starts_with('-'));
+        if is_a_word && matches!(error.kind(), ErrorKind::InvalidSubcommand | ErrorKind::UnknownArgument) {
+            let lenient = Self::command().ignore_errors(true).get_matches();
+            if let Some(word) = lenient.get_one::<String>("view") {
+                Self::check_view(word, &Config::default())?;
+            }
+        }
+        error.exit()
+    }
+
+    pub fn check_view(word: &str, config: &Config) -> Result<(), Fault> {
+        if config.views.contains_key(word) || Topic::named(word).is_ok() {
+            return Ok(());
+        }
+        let grammar = Self::command();
+        let commands = Vec::from_iter(grammar.get_subcommands().map(clap::Command::get_name));
+        let views = Topic::all().map(|topic| topic.name()).chain(config.views.keys().map(String::as_str));
+        let hint = match suggestion(word, commands.iter().copied().chain(views)) {
+            near if near.is_empty() => format!("; the commands are {}", commands.join(", ")),
+            near => near,
+        };
+        Err(Fault::invalid(format!("no command, kind or view is called {word:?}{hint}")))
+    }
 }
 
 const AFTER_HELP: &str = "Exit status: 0 done, 1 failed, 2 bad usage or Args, 3 a list that lacks an account or zone, \

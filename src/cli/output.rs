@@ -1,7 +1,7 @@
 //! Printing. What comes from a cloud stays text, in a terminal and in a spreadsheet.
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::sync::Arc;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
@@ -12,6 +12,8 @@ use super::arguments::Output;
 use crate::fleet::{Review, export};
 use crate::model::text::{printable, printable_lines};
 use crate::model::{Cause, Cell, Fault, Result, Row};
+
+const GAP: usize = 2;
 
 /// A reader that has gone, as `head` does, is no failure.
 pub fn print(text: impl AsRef<[u8]>) -> Result<Status> {
@@ -53,6 +55,19 @@ pub fn rows(rows: &[Arc<Row>], columns: &[&str], output: Output) -> String {
     }
 }
 
+/// How many of the columns a terminal has room for. A pipe gets them all.
+pub fn columns_that_fit(rows: &[Arc<Row>], columns: &[&str]) -> usize {
+    let size = io::stdout().is_terminal().then(crossterm::terminal::size);
+    let Some(Ok((room @ 1.., _))) = size else { return columns.len() };
+    let widths =
+        columns.iter().map(|key| rows.iter().map(|row| row.cell(key).to_string().width()).fold(key.len(), usize::max));
+    let ends = widths.scan(0, |end, width| {
+        *end += width + GAP;
+        Some(*end - GAP)
+    });
+    ends.take_while(|end| *end <= room.into()).count().max(2)
+}
+
 /// For programs: a time rather than an age.
 fn exact(cell: Cell) -> String {
     match cell {
@@ -82,7 +97,7 @@ pub fn table(lines: Vec<Vec<String>>) -> String {
     for line in &lines {
         for (text, width) in line.iter().map(|text| printable(text)).zip(&widths) {
             out += &text;
-            out.extend(std::iter::repeat_n(' ', width + 2 - text.width()));
+            out.extend(std::iter::repeat_n(' ', width + GAP - text.width()));
         }
         out.truncate(out.trim_end_matches(' ').len());
         out.push('\n');

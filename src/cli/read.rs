@@ -27,7 +27,8 @@ impl Context<'_> {
         let query = Query::parse(filter).map_err(|fault| fault.within("--filter"))?;
         let sort = sort.map_or(Ok(Sort::BY_NAME), |sort| Sort::parse(sort, topic))?;
         let mut columns = columns.iter().map(|key| topic.check_column(key)).collect::<Result<Vec<_>>>()?;
-        if columns.is_empty() {
+        let are_chosen = !columns.is_empty();
+        if !are_chosen {
             columns = topic.columns(true);
             columns.push("id");
         }
@@ -35,7 +36,11 @@ impl Context<'_> {
         let survey = Survey::of(topic, &self.accounts, None).await;
         let rows = survey.rows(topic, &Silences::load(&self.settings.places));
         query.check(topic, &rows).map_err(|fault| fault.within("--filter"))?;
-        print(output::rows(&sort.apply(&query.apply(&rows)), &columns, self.common.output))?;
+        let rows = sort.apply(&query.apply(&rows));
+        if !are_chosen && self.common.output == Output::Table {
+            columns.truncate(output::columns_that_fit(&rows, &columns));
+        }
+        print(output::rows(&rows, &columns, self.common.output))?;
         survey.notes.iter().for_each(complain);
         survey.gaps.iter().for_each(|gap| complain(format!("missing {gap}")));
         Ok(if survey.gaps.is_empty() { Status::Done } else { Status::Partial })

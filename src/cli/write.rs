@@ -44,6 +44,9 @@ impl Context<'_> {
     }
 
     pub async fn act(&self, action: &str, target: &Target, input: &Input, consent: &Consent) -> Result<Status> {
+        if kind_named(action).is_ok() {
+            return Err(Fault::invalid(format!("the action comes first: fleetdeck run ACTION {action} TARGET")));
+        }
         let kind = kind_named(&target.kind)?;
         let info = kind.action(action)?;
         if !info.writes {
@@ -99,7 +102,13 @@ impl Context<'_> {
             return print(match format {
                 Output::Table | Output::Csv if proposal.plan.steps.is_empty() => plan,
                 Output::Table | Output::Csv => format!("{plan}\n{}", output::review(&proposal.requests(reveal))),
-                _ => output::document(&proposal.to_json(reveal), format),
+                _ if consent.dry_run => output::document(&proposal.to_json(reveal), format),
+                // So that a script can check the outcome whether or not there was anything to do.
+                _ => {
+                    let mut report = proposal.to_json(reveal);
+                    report["outcome"] = json!(Outcome::Done);
+                    output::document(&report, format)
+                }
             });
         }
         tell(plan);

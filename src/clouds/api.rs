@@ -13,7 +13,7 @@ use tokio::sync::Mutex;
 use super::{Cloud, Kind, Pass};
 use crate::http::{Http, Reply};
 use crate::model::text::MASK;
-use crate::model::{Bindings, Cause, Check, Fault, Locator, Purpose, Request, Result, Verdict};
+use crate::model::{Bindings, Cause, Check, Fault, Locator, Purpose, Request, Result, Verdict, unless_gone};
 use crate::settings::Account;
 
 /// Prices and types change seldom.
@@ -210,7 +210,7 @@ impl<C: Cloud> Api<C> {
         at: &Locator,
         judge: impl Fn(&K::Live) -> Verdict + Clone + Send + Sync + 'static,
     ) -> Check {
-        self.reading::<K>(at, move |live| live.map_or_else(|| Verdict::Failed("it no longer exists".into()), &judge))
+        self.reading::<K>(at, move |live| live.map_or_else(Verdict::vanished, &judge))
     }
 
     pub fn until_gone<K: Kind<Cloud = C>>(&self, at: &Locator) -> Check {
@@ -235,13 +235,6 @@ impl<C: Cloud> Api<C> {
 
 fn is_refusal(outcome: &Result<Reply>) -> bool {
     matches!(outcome, Err(Fault { cause: Cause::Unauthorized, .. }))
-}
-
-fn unless_gone<T>(outcome: Result<T>) -> Result<Option<T>> {
-    match outcome {
-        Err(Fault { cause: Cause::Gone, .. }) => Ok(None),
-        other => other.map(Some),
-    }
 }
 
 /// A cloud, or a proxy before it, may quote what it was sent.

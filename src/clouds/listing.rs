@@ -88,14 +88,19 @@ impl Listing {
             let rows = self.rows();
             // Showing a long list takes a while, so it is done less often.
             self.next_showing = Instant::now() + (began.elapsed() * 20).max(Duration::from_millis(40));
-            self.viewer.iter().for_each(|show| show(rows.clone()));
+            if let Some(show) = &self.viewer {
+                show(rows);
+            }
         }
     }
 
     fn put(&mut self, resource: Resource) {
         let old = self.entries.get_mut(&resource.id);
         let old = match old {
-            Some(entry) if entry.row.resource == resource => return entry.seen_in = self.poll.number,
+            Some(entry) if entry.row.resource == resource => {
+                entry.seen_in = self.poll.number;
+                return;
+            }
             other => other.map(|entry| entry.row.clone()),
         };
         let mut row = Row::new(self.origin.clone(), resource);

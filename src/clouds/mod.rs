@@ -4,6 +4,7 @@ mod accounts;
 mod action;
 mod api;
 mod cloud;
+mod compare;
 mod erased;
 mod kind;
 mod listing;
@@ -37,6 +38,7 @@ mod prelude {
     pub use serde::{Deserialize, Serialize};
     pub use serde_json::{Value, json};
 
+    pub use super::compare::{changed, same_set};
     pub(super) use super::registry::register;
     pub use super::{Action, Api, Cloud, CloudInfo, Effect, Kind, Listing, NoArgs, Offer, Pass, Profile};
     pub use crate::http::{Budget, Credential, Http, Items, Reply, lenient, paging};

@@ -64,7 +64,10 @@ pub fn cloud_named(name: &str) -> Result<&'static AnyCloud> {
 pub fn kind_named(name: &str) -> Result<&'static AnyKind> {
     let names = || kinds().map(|kind| kind.info.name);
     kinds().find(|kind| kind.info.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+        let stem = name.to_lowercase();
+        let having = Vec::from_iter(names().filter(|known| known.contains(stem.trim_end_matches('s'))));
         let hint = match suggestion(name, names()) {
+            _ if !having.is_empty() => format!("; did you mean {}?", having.join(" or ")),
             near if near.is_empty() => format!("; there are {}", names().collect::<Vec<_>>().join(", ")),
             near => near,
         };

@@ -43,11 +43,14 @@ impl Accounts {
 
     /// Like [`Self::having`], but at least one.
     pub fn needed_for(&self, kind: &AnyKind) -> Result<Vec<&Arc<Connection>>> {
-        let cloud = kind.info.cloud();
-        Some(Vec::from_iter(self.having(kind))).filter(|accounts| !accounts.is_empty()).ok_or_else(|| {
-            Fault::invalid(format!(
-                "there is no {cloud} account; add one with `fleetdeck login {cloud}`, or try --demo"
-            ))
-        })
+        let (cloud, accounts) = (kind.info.cloud(), Vec::from_iter(self.having(kind)));
+        let absent = match self.0.as_slice() {
+            _ if !accounts.is_empty() => return Ok(accounts),
+            [only] => {
+                format!("{} is on {}, and no {cloud} account is in use", only.account.name, only.cloud.info.title)
+            }
+            _ => format!("there is no {cloud} account"),
+        };
+        Err(Fault::invalid(format!("{absent}; add one with `fleetdeck login {cloud}`, or try --demo")))
     }
 }

@@ -37,6 +37,8 @@ pub struct Job {
     /// What it has made.
     pub made: Option<Locator>,
     pub steps: Vec<(String, StepState)>,
+    /// Only waits are left of its steps.
+    pub sent_all: bool,
     pub outcome: Outcome,
     /// How far the running step has come, or why the job ended as it did.
     pub message: String,
@@ -118,6 +120,7 @@ impl Job {
             sequels: Vec::new(),
             made: None,
             steps: Vec::new(),
+            sent_all: false,
             outcome: Outcome::Queued,
             message: String::new(),
             leaves: Vec::new(),
@@ -178,6 +181,10 @@ impl Job {
         if self.outcome.is_open() || self.outcome == Outcome::Done {
             return Err(Fault::invalid(format!("this job is {}, so nothing is left of it", self.outcome.word())));
         }
+        // An edit can be held against the live state, but an action would just be done twice.
+        if self.sent_all && self.outcome != Outcome::Failed && matches!(self.intent.verb, Verb::Act { .. }) {
+            return Err(Fault::invalid("all of this job was sent, and goes on at the cloud"));
+        }
         Ok(())
     }
 
@@ -185,6 +192,7 @@ impl Job {
     pub(super) fn intent_with_restores(&self) -> Result<Intent> {
         let (mut intent, fields) = (self.intent.clone(), self.intent.fields()?);
         if !self.changed_nothing() {
+            intent.changes.retain(|change| self.restores.iter().all(|restore| restore.path != change.path));
             intent.changes.extend(self.restores.iter().filter(|change| fields.at(&change.path).is_some()).cloned());
         }
         Ok(intent)

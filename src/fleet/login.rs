@@ -108,6 +108,10 @@ fn for_the_form(account: &Account, fault: Fault) -> Fault {
     let beside_secret = |message| Fault { cause: fault.cause, ..Fault::field("secret", message) };
     match fault.cause {
         Cause::Invalid => fault,
+        // Keystone gives the same answer for an unknown user, project or domain.
+        Cause::Unauthorized if account.username.is_some() => {
+            beside_secret(format!("was refused, or a name given with it is wrong: {fault}"))
+        }
         Cause::Unauthorized | Cause::Secret => beside_secret(format!("was refused: {fault}")),
         Cause::Address | Cause::Forbidden => beside_secret(format!("{state}: {advice}")),
         cause => Fault::new(cause, advice),

@@ -163,7 +163,7 @@ async fn draw_up(on: Arc<Connection>, mut intent: Intent, naming: Naming) -> Res
             let (settled, broken) = kind.settle(&wanted, None)?;
             Rules(broken).finish()?;
             wanted = fields.tidy(&settled);
-            (diff, kind.create(&on, &wanted).await?)
+            (diff.into_iter().map(Change::insisted).collect(), kind.create(&on, &wanted).await?)
         }
     };
 

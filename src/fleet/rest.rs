@@ -9,7 +9,7 @@ use super::{History, Intent, Job, Proposal, Verb, propose};
 use crate::clouds::{Connection, kind_named};
 use crate::model::args::{Change, Field};
 use crate::model::text::MASK;
-use crate::model::{Cause, Fault, Locator, Result, Severity};
+use crate::model::{Fault, Locator, Result, Severity, unless_gone};
 
 pub struct Rest {
     on: Arc<Connection>,
@@ -69,11 +69,7 @@ impl Rest {
 
 async fn is_gone(on: &Connection, intent: &Intent) -> Result<bool> {
     let Some(target) = intent.target() else { return Ok(false) };
-    match kind_named(&intent.kind)?.read(on, target, false).await {
-        Ok(_) => Ok(false),
-        Err(Fault { cause: Cause::Gone, .. }) => Ok(true),
-        Err(fault) => Err(fault),
-    }
+    Ok(unless_gone(kind_named(&intent.kind)?.read(on, target, false).await)?.is_none())
 }
 
 /// Turns a create into the edit that completes what it has `made`.

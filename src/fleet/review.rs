@@ -169,12 +169,19 @@ impl Proposal {
         let mut consequences: Vec<_> = self.plan.consequences.iter().collect();
         consequences.sort_by_key(|consequence| std::cmp::Reverse(consequence.severity));
         consequences.iter().for_each(|consequence| review.consequence(consequence.severity, &consequence.text));
-        self.plan.cost.iter().for_each(|cost| review.line(Tone::Plain, "", format!("Cost  {cost}")));
+        if let Some(cost) = &self.plan.cost {
+            review.line(Tone::Plain, "", format!("Cost  {cost}"));
+        }
         review.gap();
         review.changes(self.fields, &self.diff, &self.names, reveal);
         review.gap();
-        for (index, step) in self.plan.steps.iter().enumerate() {
-            review.line(Tone::Muted, "", format!("{} {}", index + 1, unbound(&step.summary)));
+        let mut optional_until = 0;
+        for (number, step) in (1..).zip(&self.plan.steps) {
+            let condition = if number <= optional_until { "  if need be, " } else { "" };
+            review.line(Tone::Muted, "", format!("{number} {condition}{}", unbound(&step.summary)));
+            if let Work::Skip { steps, .. } = step.work {
+                optional_until = optional_until.max(number + steps);
+            }
         }
         review
     }

@@ -146,7 +146,7 @@ impl Run<'_> {
                 self.mark(index, StepState::Skipped);
                 break;
             };
-            self.note_made(&plan);
+            self.take_stock(&plan);
             match performed {
                 Ok(skipped) => {
                     (index + 1..=index + skipped).for_each(|later| self.mark(later, StepState::Skipped));
@@ -317,12 +317,14 @@ impl Run<'_> {
         Stop(outcome, fault)
     }
 
-    fn note_made(&mut self, plan: &Plan) {
+    /// What the steps so far have brought about.
+    fn take_stock(&mut self, plan: &Plan) {
+        let mut writes = plan.steps.iter().zip(&self.job.steps).filter(|(step, _)| step.request().is_some());
+        self.job.sent_all = writes.all(|(_, (_, state))| matches!(state, StepState::Done | StepState::Skipped));
         let Some(at) = &plan.creates else { return };
         let id = self.bindings.fill(&at.id);
-        let mut writes = plan.steps.iter().zip(&self.job.steps).filter(|(step, _)| step.request().is_some());
         // An id that was known beforehand proves nothing until the last write is done.
-        let exists = id != at.id || writes.all(|(_, (_, state))| matches!(state, StepState::Done | StepState::Skipped));
+        let exists = id != at.id || self.job.sent_all;
         self.job.made = (exists && unbound(&id) == id).then(|| Locator { id, ..at.clone() });
     }
 

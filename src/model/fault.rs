@@ -78,6 +78,14 @@ impl Fault {
     }
 }
 
+/// `None` if the cloud says that it is gone.
+pub fn unless_gone<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(Fault { cause: Cause::Gone, .. }) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
 impl From<Vec<Problem>> for Fault {
     fn from(problems: Vec<Problem>) -> Self {
         let lines: Vec<_> = problems.iter().map(|problem| format!("{}: {}", problem.path, problem.message)).collect();
@@ -122,6 +130,11 @@ impl Rules {
             let also = others.iter().map(|path| Path::dotted(path)).collect();
             self.0.push(Problem { also, ..Problem::new(Path::dotted(first), message) });
         }
+    }
+
+    /// A rule that is broken if there is an `objection`.
+    pub fn heed(&mut self, objection: Option<String>, fields: &[&str]) {
+        self.require(objection.is_none(), fields, objection.unwrap_or_default());
     }
 
     pub fn finish(self) -> Result<()> {

@@ -265,6 +265,10 @@ impl Verdict {
         Self::Done(Bindings::default())
     }
 
+    pub fn vanished() -> Self {
+        Self::Failed("it no longer exists".into())
+    }
+
     pub fn done_if(done: bool, progress: impl ToString) -> Self {
         if done { Self::done() } else { Self::Pending(progress.to_string()) }
     }

@@ -38,7 +38,7 @@ pub struct Request {
     pub headers: Vec<(&'static str, String)>,
     pub body: Option<Body>,
     pub timeout: Duration,
-    /// The cloud recognises a repeat, so a lost reply may be asked for again.
+    /// The cloud recognises a repeat, or it is a sign-in, so a lost reply may be asked for again.
     pub idempotent: bool,
 }
 
@@ -112,7 +112,10 @@ impl Request {
     }
 
     pub fn query_if(self, key: &str, value: Option<impl ToString>) -> Self {
-        value.into_iter().fold(self, |request, value| request.query(key, value))
+        match value {
+            Some(value) => self.query(key, value),
+            None => self,
+        }
     }
 
     pub fn header(mut self, name: &'static str, value: impl ToString) -> Self {
@@ -122,6 +125,10 @@ impl Request {
 
     pub fn json(self, body: Value) -> Self {
         Self { body: Some(Body::Json(body)), ..self }
+    }
+
+    pub fn json_if(self, body: Option<Value>) -> Self {
+        Self { body: body.map(Body::Json), ..self }
     }
 
     pub fn text(self, body: impl ToString) -> Self {

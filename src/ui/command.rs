@@ -168,7 +168,7 @@ pub const COMMANDS: &[CommandInfo] = {
         row(Submit, "submit", &["ctrl-s"], EDIT, "review", "In a form: see the plan"),
         row(Clear, "clear", &["ctrl-d"], EDIT, "clear", "In a form: clear the field, or remove the entry"),
         row(Editor, "editor", &["ctrl-o"], EDIT, "editor", "In a form: edit a long text, or all the Args, in $EDITOR"),
-        row(StartFromCopy, "start-from-copy", &["ctrl-r"], EDIT, "copy the row", "In a new form: start from the selected row"),
+        row(StartFromCopy, "start-from-copy", &["ctrl-r"], EDIT, "like the row", "In a new form: start from the selected row"),
         row(Apply, "apply", &["y"], CONFIRM, "apply", "In a plan: carry it out"),
         row(Tick, "tick", &["space"], CONFIRM, "tick", "In a plan: switch the option"),
         row(Requests, "requests", &["r", "ctrl-r"], CONFIRM, "requests", "In a plan: show its requests"),

@@ -29,6 +29,8 @@ pub struct Dialog {
     /// What has to be typed, where a key is not enough.
     phrase: Option<String>,
     pub typed: Input,
+    /// What was last entered in vain.
+    pub mistyped: Option<String>,
     pub tick: usize,
     shown_at: Option<Instant>,
     requests: bool,
@@ -53,6 +55,7 @@ impl Dialog {
             review,
             phrase: None,
             typed: Input::default(),
+            mistyped: None,
             tick: 0,
             shown_at: None,
             requests: false,
@@ -193,7 +196,10 @@ impl Dialog {
                 styled(phrase, theme.error.bold()),
                 styled(" to confirm: ", Style::new()),
             ];
+            let typed = self.typed.value().trim();
+            let is_wrong = typed != phrase && self.mistyped.as_deref().map(str::trim) == Some(typed);
             let rest = canvas.text(line_of(prompt, 1), ask);
+            let rest = canvas.right(rest, is_wrong.then(|| styled(" ✗ does not match", theme.error)));
             canvas.input(rest, &self.typed, false, Style::new().bold());
         }
     }
@@ -208,7 +214,8 @@ fn summary_of(plans: &[Proposal], hidden: usize) -> Review {
         plan.consequences.iter().for_each(|said| *consequences.entry((said.severity, &said.text)).or_default() += 1);
         if let Some((before, after)) = plan.cost.as_ref().and_then(|cost| cost.before.as_ref().zip(cost.after.as_ref()))
         {
-            [&before.times(-1), after].into_iter().for_each(|money| change.add(money));
+            change.add(&before.times(-1));
+            change.add(after);
         }
     }
     if hidden > 0 {

@@ -17,3 +17,4 @@ pub use command::{COMMANDS, Mode};
 pub use message::{Effect, Message};
 pub use runtime::run;
 pub use theme::Abilities;
+pub use widgets::Picture;

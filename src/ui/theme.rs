@@ -55,8 +55,7 @@ impl Abilities {
         Self { depth, ascii: locale.is_some_and(|locale| !locale.to_lowercase().contains("utf")), light: false }
     }
 
-    /// Whether `auto` depends on the background, which takes a round trip to ask.
-    pub fn has_shades(self) -> bool {
+    fn has_shades(self) -> bool {
         matches!(self.depth, Depth::Indexed | Depth::Full)
     }
 }
@@ -73,6 +72,7 @@ pub struct Theme {
     pub error: Style,
     pub changed: Style,
     pub selection: Style,
+    pub follows_background: bool,
     colourless: bool,
 }
 
@@ -95,11 +95,9 @@ impl Theme {
             if file.exists() { parse_toml(&files::read_text(&file)?).map_err(in_file)? } else { Colours::new() };
         let built_in =
             |name: &str| BUILT_IN.iter().find(|(known, _)| known.eq_ignore_ascii_case(name)).map(|(_, text)| *text);
-        let base = match patch.remove("base") {
-            Some(base) => base,
-            None if name == "auto" || (file.exists() && built_in(name).is_none()) => automatic.into(),
-            None => name.into(),
-        };
+        let is_automatic = name == "auto" || file.exists() && built_in(name).is_none();
+        let follows_background = is_automatic && !patch.contains_key("base") && abilities.has_shades();
+        let base = patch.remove("base").unwrap_or_else(|| if is_automatic { automatic } else { name }.into());
         let text = built_in(&base).ok_or_else(|| {
             Fault::invalid(format!("no theme is called {base:?}; there are auto, {}", Self::names(user_dir).join(", ")))
         })?;
@@ -112,7 +110,7 @@ impl Theme {
             colour_named(&colour).map_err(|fault| in_file(fault.within(&role)))?;
             colours.insert(role, colour);
         }
-        Ok(Self::of(&colours, abilities.depth))
+        Ok(Self { follows_background, ..Self::of(&colours, abilities.depth) })
     }
 
     fn of(colours: &Colours, depth: Depth) -> Self {
@@ -135,6 +133,7 @@ impl Theme {
                 Color::Reset => ink("selected").add_modifier(Modifier::REVERSED).remove_modifier(Modifier::DIM),
                 selection => ink("selected").bg(selection),
             },
+            follows_background: false,
             colourless: depth == Depth::None,
         }
     }

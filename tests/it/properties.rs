@@ -9,8 +9,8 @@ use fleetdeck::clouds::{clouds, kinds};
 use fleetdeck::fleet::{History, Pollers, Query, Runner, Survey, Topic};
 use fleetdeck::model::args::{Change, Field, Shape, apply, diff};
 use fleetdeck::settings::Settings;
-use fleetdeck::ui::{Abilities, App, Effect, Message};
-use ratatui::buffer::Buffer;
+use fleetdeck::ui::{Abilities, App, Effect, Message, Picture};
+use ratatui::backend::{Backend, CrosstermBackend};
 use ratatui::layout::Rect;
 use serde_json::{Value, json};
 
@@ -55,6 +55,40 @@ fn event(random: &mut Rng) -> Event {
     }
 }
 
+fn blank(area: Rect) -> Picture {
+    let mut picture = Picture::default();
+    picture.reset(area.as_size());
+    picture
+}
+
+/// An emulated terminal that is sent only what changes.
+struct Glass {
+    shown: Picture,
+    terminal: vt100::Parser,
+}
+
+impl Glass {
+    fn new(area: Rect) -> Self {
+        let [rows, columns] = [area.height, area.width].map(|count| count.try_into().unwrap());
+        Self { shown: blank(area), terminal: vt100::Parser::new(rows, columns, 0) }
+    }
+
+    /// Gives the text of the cells that it was sent.
+    fn take(&mut self, picture: &Picture) -> String {
+        let (changes, mut bytes) = (picture.changes_from(&self.shown), Vec::new());
+        CrosstermBackend::new(&mut bytes).draw(changes.iter().map(|(x, y, cell)| (*x, *y, cell))).unwrap();
+        self.terminal.process(&bytes);
+        changes.iter().map(|(.., cell)| cell.symbol()).collect()
+    }
+
+    /// Each cell that shows something.
+    fn looks(&self) -> Vec<(u16, u16, &str, vt100::Color, bool)> {
+        let cells = self.shown.area().positions().map(|at| (at, self.terminal.screen().cell(at.y, at.x).unwrap()));
+        let inked = cells.filter(|(_, cell)| !cell.contents().trim().is_empty());
+        inked.map(|(at, cell)| (at.x, at.y, cell.contents(), cell.fgcolor(), cell.inverse())).collect()
+    }
+}
+
 /// Gives the number of jobs that were confirmed.
 async fn shake_the_console(cloud: &str, seed: u64) -> usize {
     let (stage, random) = (Stage::of(cloud).await, &mut Rng::with_seed(seed));
@@ -68,6 +102,8 @@ async fn shake_the_console(cloud: &str, seed: u64) -> usize {
     let mut pollers =
         Pollers::new(tokio::runtime::Handle::current(), cache, move |told| drop(news.send(Message::News(told))));
     let (mut area, mut shown_at, mut patience, mut confirmed) = (Rect::new(0, 0, 80, 24), None::<Instant>, 4, 0);
+
+    let mut glass = Glass::new(area);
 
     for turn in 0..2_500 {
         let message = match posted.try_recv().ok() {
@@ -109,13 +145,20 @@ async fn shake_the_console(cloud: &str, seed: u64) -> usize {
             }
         }
         if random.bool() {
-            let (mut buffer, now) = (Buffer::empty(area), Instant::now());
-            app.draw(&mut buffer);
-            let text = String::from_iter(buffer.content.iter().map(|cell| cell.symbol()));
-            assert!(!text.contains(char::is_control), "{cloud}, seed {seed}, turn {turn}: {text:?}");
+            let (mut picture, now) = (blank(area), Instant::now());
+            app.draw(&mut picture);
+            let (mut fresh, place) = (Glass::new(area), format!("{cloud}, seed {seed}, turn {turn}"));
+            if glass.shown.area() != area {
+                glass = Glass::new(area);
+            }
+            let text = fresh.take(&picture);
+            glass.take(&picture);
+            assert!(!text.contains(char::is_control), "{place}: {text:?}");
+            assert_eq!(glass.looks(), fresh.looks(), "the changes do not add up to the picture: {place}");
+            glass.shown = picture;
             shown_at = shown_at.or(app.is_asking().then_some(now));
             // Now and then the operator reads a plan, and agrees.
-            if patience > 0 && text.contains("r requests") && random.bool() {
+            if patience > 0 && text.contains("requests") && random.bool() {
                 patience -= 1;
                 std::thread::sleep(Duration::from_millis(760));
                 let yes = Message::Input(Event::Key(KeyCode::Char('y').into()));

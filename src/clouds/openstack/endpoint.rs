@@ -137,10 +137,7 @@ impl Endpoint {
 
     /// What the reply holds under `key`, or `None` if the cloud says that it is gone.
     pub async fn find<T: DeserializeOwned>(&self, path: &[&str], key: &str) -> Result<Option<T>> {
-        match self.get(path).await {
-            Err(Fault { cause: Cause::Gone, .. }) => Ok(None),
-            reply => reply?.at(&[key]).map(Some),
-        }
+        unless_gone(self.get(path).await)?.map(|reply| reply.at(&[key])).transpose()
     }
 
     /// Hands each page of `servers` or `volumes` to `take`. Gives a time, by the cloud's clock, before it began.

@@ -6,7 +6,7 @@ use futures_util::future::try_join_all;
 use serde::de::DeserializeOwned;
 
 use super::endpoint::{Collection, Endpoint, Named, Product, decode, if_visible};
-use super::writes::{SETTLES_WITHIN, changed, health, settled, status};
+use super::writes::{SETTLES_WITHIN, health, settled, status};
 use super::{Scaleway, place};
 use crate::clouds::prelude::*;
 

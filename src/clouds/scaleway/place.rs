@@ -78,7 +78,10 @@ pub fn listed_scope(field: &str, given: &str, default: &str, listed: &[String]) 
     let scope = if given.is_empty() { default } else { given };
     listed.iter().find(|known| *known == scope).cloned().ok_or_else(|| {
         let near = text::suggestion(scope, listed.iter().map(String::as_str));
-        Fault::field(field, format!("{scope} is not among the account's, which are {}{near}", listed.join(", ")))
+        Fault::field(
+            field,
+            format!("{scope} is not among the account's {field}s, which are {}{near}", listed.join(", ")),
+        )
     })
 }
 

@@ -41,6 +41,7 @@ pub struct Volume {
 #[derive(Clone, Deserialize)]
 struct Reference {
     product_resource_id: String,
+    status: Option<String>,
 }
 
 #[derive(Clone, Deserialize)]
@@ -230,7 +231,7 @@ impl Part for Volume {
             let alike = snapshot.home.collection.product == store.product;
             rules.require(alike, &["type"], format!("must be {other_type}, as the snapshot's volume was"));
             let objection = resize_objection(args.volume_type, Some(least), args.size_in_gb.or(Some(least)));
-            rules.require(objection.is_none(), &["sizeInGb"], objection.unwrap_or_default());
+            rules.heed(objection, &["sizeInGb"]);
             rules.finish()?;
         }
         let source = match (store.product, &args.from_snapshot_id) {
@@ -259,7 +260,8 @@ impl Part for Volume {
     }
 
     fn loss(&self) -> Result<(Severity, String)> {
-        match self.holder() {
+        let is_let_go = self.references.first().is_some_and(|held| held.status.as_deref() == Some("detaching"));
+        match self.holder().filter(|_| !is_let_go) {
             Some(server) => Err(Fault::invalid(format!("it is attached to server {server}; detach it first"))),
             None => Ok((Severity::Destroy, format!("The data on {} is destroyed. Its snapshots stay.", self.title()))),
         }

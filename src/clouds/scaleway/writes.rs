@@ -22,14 +22,16 @@ pub fn health(status: &str) -> Health {
     match status {
         "available" | "in_use" | "attached" | "detached" => Health::Ok,
         "creating" | "updating" | "resizing" | "snapshotting" | "deleting" | "pending" | "syncing" | "attaching"
-        | "saving" | "fetching" | "hotsyncing" | "importing" | "exporting" => Health::Busy,
+        | "detaching" | "saving" | "fetching" | "hotsyncing" | "importing" | "exporting" => Health::Busy,
         "error" | "locked" | "syncing_error" | "invalid_data" => Health::Error,
         _ => Health::Unknown,
     }
 }
 
 pub fn status(raw: &Value) -> &str {
-    raw["state"].as_str().or(raw["status"].as_str()).unwrap_or_default()
+    // A Block volume stays `in_use` while it is let go, even by a server that is gone.
+    let leaving = raw["references"][0]["status"].as_str().filter(|status| *status == "detaching");
+    leaving.or(raw["state"].as_str()).or(raw["status"].as_str()).unwrap_or_default()
 }
 
 pub fn settled(raw: &Value) -> Verdict {
@@ -37,12 +39,6 @@ pub fn settled(raw: &Value) -> Verdict {
         Health::Error => Verdict::Failed(format!("its state is {}", status(raw))),
         health => Verdict::done_if(health != Health::Busy, status(raw)),
     }
-}
-
-/// The entries of the object `new` that `old` does not have.
-pub fn changed(old: &Value, new: &Value) -> Value {
-    let entries = new.as_object().into_iter().flatten();
-    entries.filter(|(key, value)| old[*key] != **value).map(|(key, value)| (key, value.clone())).collect()
 }
 
 /// The fields of a create: those of both objects that are not null.
@@ -71,7 +67,7 @@ impl Endpoint {
     }
 
     pub fn until(&self, id: &str, judge: impl Fn(&Value) -> Verdict + Clone + Send + Sync + 'static) -> Check {
-        self.watch(id, move |raw| raw.map_or_else(|| Verdict::Failed("it no longer exists".into()), &judge))
+        self.watch(id, move |raw| raw.map_or_else(Verdict::vanished, &judge))
     }
 
     pub fn until_gone(&self, id: &str) -> Check {

@@ -47,6 +47,7 @@ pub struct InstanceArgs {
     /// Its name, unique in its folder: lower-case letters, digits, dashes and underscores.
     #[serde(default)]
     #[schemars(pattern("^[a-z]([-_a-z0-9]{0,61}[a-z0-9])?$"), transform = common)]
+    #[schemars(transform = spelled("up to 63 lower-case letters, digits, - and _, from a letter to a letter or digit"))]
     name: String,
     /// Its labels.
     #[serde(default)]
@@ -85,10 +86,7 @@ impl Instance {
 /// A machine does not name its group, so the folder's groups are asked.
 async fn manager_of(api: &Api<Yandex>, at: &Locator) -> Result<Option<Group>> {
     let asked = Group::all(api, &at.scope).await?.read.into_iter().map(|group| async {
-        let members = match Managed::all(api, &group.id).await {
-            Err(Fault { cause: Cause::Gone, .. }) => Vec::new(),
-            outcome => outcome?,
-        };
+        let members = unless_gone(Managed::all(api, &group.id).await)?.unwrap_or_default();
         Ok::<_, Fault>(members.iter().any(|member| member.instance_id == at.id).then_some(group))
     });
     Ok(try_join_all(asked).await?.into_iter().flatten().next())
@@ -168,20 +166,12 @@ impl Kind for Instances {
         base: &InstanceArgs,
         wanted: &InstanceArgs,
     ) -> Result<Plan> {
-        let (base, mut body) = (json!(base), json!(wanted));
-        let changed = body.as_object_mut().into_iter().flat_map(|fields| {
-            fields.retain(|key, value| base[key] != *value);
-            fields.keys().cloned()
-        });
-        body["updateMask"] = json!(Vec::from_iter(changed).join(","));
+        let mut body = changed(&json!(base), &json!(wanted));
+        let fields = Vec::from_iter(body.as_object().into_iter().flatten().map(|(key, _)| key.as_str()));
+        body["updateMask"] = json!(fields.join(","));
         let request = api.compute.patch(&["instances", &live.instance.id]).json(body);
-        let applied = operation::enough(api);
-        let plan = operation::followed(
-            api,
-            operation::write("update the instance", request),
-            "wait until it is applied",
-            applied,
-        );
+        let write = operation::write("update the instance", request);
+        let plan = operation::followed(api, write, "wait until it is applied", operation::enough(api));
         Ok(live.warned(plan, "may undo this; edit its template instead"))
     }
 }
@@ -214,14 +204,14 @@ impl LiveInstance {
                 self.instance.resource().name
             )));
         }
-        let request = body.into_iter().fold(api.compute.post(&["instances", &format!("{id}:{verb}")]), Request::json);
+        let request = api.compute.post(&["instances", &format!("{id}:{verb}")]).json_if(body);
         // A group may start it again before it is seen to have stopped.
         let free = matches!(self.manager, Ok(None));
         let reached =
             operation::until(api, api.compute.get(&["instances", id]), move |it: Option<Instance>| match it {
                 Some(it) if it.health() == Health::Error => Verdict::Failed(format!("it is {}", it.status)),
                 Some(it) => Verdict::done_if(it.status == end || !free, it.status),
-                None => operation::vanished(),
+                None => Verdict::vanished(),
             });
         let waiting = format!("wait until it is {}", end.to_lowercase());
         Ok(operation::followed(api, operation::write(format!("{verb} it"), request), &waiting, reached))

@@ -97,7 +97,3 @@ pub fn until<T: serde::de::DeserializeOwned>(
 pub fn enough(api: &Api<Yandex>) -> Check {
     api.check(|_, _| async { Ok(Verdict::done()) })
 }
-
-pub fn vanished() -> Verdict {
-    Verdict::Failed("it no longer exists".into())
-}

@@ -55,6 +55,8 @@ impl Field {
             return Some("cannot hold a line break or another control character".into());
         }
         let pattern = self.pattern.as_ref()?;
-        (!regex::Regex::new(pattern).ok()?.is_match(text)).then(|| format!("must match {pattern}"))
+        let objection =
+            || self.spelled.as_ref().map_or(format!("must match {pattern}"), |words| format!("must be {words}"));
+        (!regex::Regex::new(pattern).ok()?.is_match(text)).then(objection)
     }
 }

@@ -19,6 +19,8 @@ pub struct Field {
     /// The least and most of a number, or of the length of a text, list or map.
     pub bounds: (Option<f64>, Option<f64>),
     pub pattern: Option<String>,
+    /// The pattern in words.
+    pub spelled: Option<String>,
     pub pick: Option<String>,
     pub stands_for: Option<Path>,
     pub fixed: bool,
@@ -69,6 +71,7 @@ impl Field {
                 number(["maximum", "maxLength", "maxItems", "maxProperties"]),
             ),
             pattern: key("pattern").as_str().map(Into::into),
+            spelled: key("x-spelled").as_str().map(Into::into).or_else(|| holder?.spelled.clone()),
             pick: key("x-pick").as_str().map(Into::into).or_else(|| holder?.pick.clone()),
             stands_for: key("x-stands-for").as_str().map(Path::dotted),
             fixed: marked("x-fixed", |holder| holder.fixed),

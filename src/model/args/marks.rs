@@ -37,6 +37,11 @@ pub fn stands_for(path: &'static str) -> impl FnMut(&mut Schema) {
     move |schema| drop(schema.insert("x-stands-for".into(), path.into()))
 }
 
+/// What its pattern asks for, in words that follow "must be".
+pub fn spelled(words: &'static str) -> impl FnMut(&mut Schema) {
+    move |schema| drop(schema.insert("x-spelled".into(), words.into()))
+}
+
 /// Its values come from `source`: the name of a kind, or a word that the kind's `choices` knows.
 pub fn pick(source: &'static str) -> impl FnMut(&mut Schema) {
     move |schema| drop(schema.insert("x-pick".into(), source.into()))

@@ -14,6 +14,7 @@ use crate::fleet::{self, Accounts, Diagnosis, LoggedIn, Review, Tone};
 use crate::model::args::Field;
 use crate::model::args::marks::secret;
 use crate::model::{Choice, Result};
+use crate::ui::dialog::Dialog;
 use crate::ui::form::Form;
 use crate::ui::screens::{About, Page, Screen};
 use crate::ui::widgets::Entry;
@@ -170,7 +171,7 @@ impl App {
         let login = |cloud: &'static AnyCloud| {
             entry(cloud.info.title, "", move |app| {
                 let mut form =
-                    Form::new(format!("Add a {} account", cloud.info.title), "", cloud.login_fields(), None, &[]);
+                    Form::new(format!("New {} account", cloud.info.title), "", cloud.login_fields(), None, &[]);
                 form.verb = "sign in";
                 app.open_form(form, Purpose::Login(cloud));
             })
@@ -211,7 +212,7 @@ impl App {
             Ok(LoggedIn { connection, note }) => {
                 self.overlays.clear();
                 self.adopt(connection);
-                self.ask(crate::ui::dialog::Dialog::notice("Signed in", Tone::Plain, &note), None);
+                self.ask(Dialog::notice("Signed in", Tone::Plain, &note), None);
             }
             Err(fault) => self.refuse(fault),
         }

@@ -1,5 +1,6 @@
 //! The commands of the screens: when each applies, and what it does.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use super::{App, Deed};
@@ -8,7 +9,7 @@ use crate::fleet::{Review, Silences, Tone, Topic};
 use crate::model::text::count;
 use crate::model::{Fault, Row};
 use crate::ui::Effect;
-use crate::ui::command::Command;
+use crate::ui::command::{Command, Mode, Motion};
 use crate::ui::dialog::Dialog;
 use crate::ui::programs::{self, Invocation, Program};
 use crate::ui::screens::{About, Screen};
@@ -84,7 +85,7 @@ impl App {
                             || command.kinds.iter().any(|name| name.eq_ignore_ascii_case(kind.info.name))
                     })
             }
-            other => other.info().is_some_and(|info| info.modes.contains(&crate::ui::command::Mode::Browse)),
+            other => other.info().is_some_and(|info| info.modes.contains(&Mode::Browse)),
         }
     }
 
@@ -99,10 +100,7 @@ impl App {
             (Command::Edit | Command::Scale | Command::New | Command::Fix | Command::User(_), row)
                 if !self.offers(command) =>
             {
-                let read_only = row.and_then(|row| self.owner(&row)).filter(|(_, on)| on.account.read_only);
-                self.warn(read_only.map_or("That does not apply here.".into(), |(_, on)| {
-                    format!("Account {} is read-only.", on.account.name)
-                }));
+                self.warn(self.why_not(command, row.as_deref()));
             }
             _ if !self.offers(command) => {}
             (Command::Open, Some(row)) if self.screen().pane().is_some() => match self.selected_job() {
@@ -116,7 +114,7 @@ impl App {
             (Command::Export, Some(row)) => self.open_exports(row),
             (Command::Silence, _) => self.silence(),
             (Command::New, _) if self.is_about_accounts() => self.open_logins(),
-            (Command::New, row) => self.kind_in_view().into_iter().for_each(|kind| self.create(kind, row.clone())),
+            (Command::New, row) if let Some(kind) = self.kind_in_view() => self.create(kind, row),
             (Command::Actions, _) => self.open_actions(),
             (Command::Copy, _) => self.open_copies(),
             (Command::Sort, _) => self.open_sorts(),
@@ -144,6 +142,16 @@ impl App {
         }
     }
 
+    fn why_not(&self, command: Command, row: Option<&Row>) -> String {
+        match (row.and_then(|row| self.owner(row)), command) {
+            (Some((_, on)), _) if on.account.read_only => format!("Account {} is read-only.", on.account.name),
+            (Some(_), Command::Scale) => "Only a node pool or an instance group can be scaled.".into(),
+            (Some(_), Command::Fix) => "It has no finding with a fix.".into(),
+            (Some((kind, _)), Command::Edit) => format!("fleetdeck cannot edit {}.", kind.info.name),
+            _ => "That does not apply here.".into(),
+        }
+    }
+
     /// The commands that stay within the screen, or leave by it.
     fn steer(&mut self, command: Command) {
         let depth = self.screens.len();
@@ -157,9 +165,9 @@ impl App {
                 detail.toggle_secrets();
                 self.arrive();
             }
-            (Command::Open, Screen::Detail(detail)) => {
-                let (link, account) = (detail.link().cloned(), detail.subject.on.account.name.clone());
-                link.iter().for_each(|link| self.follow_link(link, &account));
+            (Command::Open, Screen::Detail(detail)) if let Some(link) = detail.link().cloned() => {
+                let account = detail.subject.on.account.name.clone();
+                self.follow_link(&link, &account);
             }
             (_, screen) => match (command, screen.pane_mut().map(|pane| &mut pane.table)) {
                 (Command::Move(motion), Some(table)) => table.step(motion),
@@ -167,7 +175,7 @@ impl App {
                 (Command::MarkAll, Some(table)) => table.mark_all(),
                 (Command::Mark, Some(table)) => {
                     table.toggle_mark();
-                    table.step(crate::ui::command::Motion::Down);
+                    table.step(Motion::Down);
                 }
                 (Command::Zoom, Some(table)) => {
                     let (topic, filter) = (table.topic, table.filter.applied.clone());
@@ -195,7 +203,8 @@ impl App {
     fn silence(&mut self) {
         let (rows, mut added) = (self.targets(), Silences::default());
         for row in &rows {
-            [&mut added, &mut self.store.silences].into_iter().for_each(|silences| silences.add(row));
+            added.add(row);
+            self.store.silences.add(row);
         }
         self.say(format!("Silenced {}. The palette's unsilence brings all back.", count(added.len(), "finding")));
         let dir = Silences::dir(&self.settings.places);
@@ -241,7 +250,7 @@ impl App {
             }
             Ok((line, invocation)) => {
                 let start: Deed =
-                    std::rc::Rc::new(move |app| app.effects.push(Effect::Program(Program::Run(invocation.clone()))));
+                    Rc::new(move |app| app.effects.push(Effect::Program(Program::Run(invocation.clone()))));
                 let Some((name, _)) = own.filter(|(_, own)| !own.read_only) else { return start(self) };
                 let mut review = Review::default();
                 review.text(Tone::Plain, &line);

@@ -95,6 +95,7 @@ impl App {
                 }
             }
             Some(Command::Open) if dialog.is_notice() => drop(self.overlays.pop()),
+            Some(Command::Open) => dialog.mistyped = Some(dialog.typed.value().into()),
             Some(Command::Move(motion @ (Motion::Up | Motion::Down))) if ticks > 1 => {
                 dialog.tick = motion.from(dialog.tick, ticks, 1)
             }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crossterm::event::Event;
+use ratatui::layout::Rect;
 use serde_json::{Value, json};
 
 use super::menus::entry;
@@ -16,6 +17,7 @@ use crate::ui::command::Command;
 use crate::ui::form::{Form, Need};
 use crate::ui::message::Ticket;
 use crate::ui::screens::{Page, Screen};
+use crate::ui::widgets::Canvas;
 
 pub struct Editing {
     pub form: Form,
@@ -47,6 +49,16 @@ pub enum Purpose {
     },
     Login(&'static AnyCloud),
     Secret(Arc<Connection>),
+}
+
+impl Editing {
+    pub fn draw(&mut self, canvas: &mut Canvas, area: Rect) {
+        let copies = matches!(self.purpose, Purpose::Create { like: Some(_), .. }) && !self.form.is_touched();
+        let whole = matches!(self.purpose, Purpose::Create { .. } | Purpose::Edit { then_watch: false, .. });
+        let commands = [copies.then_some(Command::StartFromCopy), whole.then_some(Command::Editor)];
+        let hints = canvas.keymap.hints(commands.into_iter().flatten().map(|command| (command, "")), true);
+        self.form.draw(canvas, area, hints);
+    }
 }
 
 impl Purpose {
@@ -157,6 +169,7 @@ impl App {
     }
 
     pub(super) fn open_form(&mut self, form: Form, purpose: Purpose) {
+        self.flash = None;
         self.overlays.push(Overlay::Form(Box::new(Editing {
             form,
             purpose,
@@ -168,6 +181,7 @@ impl App {
     }
 
     pub(super) fn reopen_form(&mut self) {
+        self.flash.take_if(|flash| flash.until.is_some());
         self.overlays.extend(self.shelved.take().map(Overlay::Form));
     }
 
@@ -255,10 +269,9 @@ impl App {
         form.refuse(fault);
         if let (true, Purpose::Edit { kind, on, row, .. }) = (conflict, purpose.clone()) {
             self.later(async move { kind.read(&on, &row.locator(), false).await }, move |app, read| {
-                app.editing(ticket)
-                    .into_iter()
-                    .zip(read)
-                    .for_each(|(editing, live)| editing.form.rebase(live.snapshot.args));
+                if let (Some(editing), Ok(live)) = (app.editing(ticket), read) {
+                    editing.form.rebase(live.snapshot.args);
+                }
             });
         }
     }

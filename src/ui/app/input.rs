@@ -40,7 +40,8 @@ impl App {
         };
         match (self.overlays.last_mut(), command) {
             (Some(_), Some(Command::Back | Command::Quit)) => self.close_overlay(),
-            (Some(Overlay::Waiting { typed, .. }), _) => typed.iter_mut().for_each(|typed| typed.push(event.clone())),
+            (Some(Overlay::Waiting { typed: Some(typed), .. }), _) => typed.push(event.clone()),
+            (Some(Overlay::Waiting { typed: None, .. }), _) => {}
             (Some(Overlay::Form(_)), _) => self.form_input(command, event),
             (Some(Overlay::Menu(_)), _) => self.menu_input(command, event),
             (Some(Overlay::Dialog(_)), _) => self.dialog_input(command, event),

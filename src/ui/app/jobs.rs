@@ -78,7 +78,9 @@ impl App {
             Some(Overlay::Form(editing)) => Some(editing),
             _ => None,
         };
-        self.screen_mut().pane_mut().into_iter().for_each(|pane| pane.table.clear_marks());
+        if let Some(pane) = self.screen_mut().pane_mut() {
+            pane.table.clear_marks();
+        }
         if let Some(Purpose::Edit { row, then_watch: true, .. }) = form.as_ref().map(|editing| &editing.purpose) {
             self.open_watch(row.clone());
         }
@@ -184,13 +186,7 @@ impl App {
 
     pub(super) fn selected_job(&self) -> Option<&Job> {
         let id = match self.screen() {
-            Screen::Page(page) => {
-                if let About::Job(id) = &page.about {
-                    id.as_str()
-                } else {
-                    return None;
-                }
-            }
+            Screen::Page(page) if let About::Job(id) = &page.about => id.as_str(),
             Screen::List(pane) if matches!(pane.table.topic, Topic::Jobs) => &pane.table.selected()?.id,
             _ => return None,
         };
@@ -232,7 +228,9 @@ impl App {
     }
 
     pub(super) fn cancel_job(&mut self) {
-        self.cancellable().iter().for_each(|halt| halt.ask(Halting::Soon));
+        if let Some(halt) = self.cancellable() {
+            halt.ask(Halting::Soon);
+        }
         self.say("Cancelling at the next point where no machine is left off.");
     }
 
@@ -241,7 +239,7 @@ impl App {
             return self.effects.push(Effect::Quit);
         }
         let mut review = Review::default();
-        self.jobs.progress().iter().for_each(|progress| review.text(Tone::Plain, progress));
+        review.text(Tone::Plain, &self.jobs.progress().unwrap_or_default());
         review.gap();
         review.text(
             Tone::Warning,

@@ -5,11 +5,11 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use crossterm::event::Event;
-use serde_json::json;
 
 use super::{App, Deed, Overlay};
 use crate::fleet::{Query, Store, Topic, export};
-use crate::model::Row;
+use crate::model::text::{printable, printable_lines};
+use crate::model::{Row, Snapshot};
 use crate::ui::Effect;
 use crate::ui::command::{COMMANDS, Command, CommandInfo};
 use crate::ui::screens::{About, Page, Screen};
@@ -75,7 +75,7 @@ impl App {
 
     fn command_entry(&self, command: Command, name: &str, help: &str) -> Entry<Deed> {
         let keys = self.keymap.keys(command, false).collect::<Vec<_>>().join(" ");
-        entry(name, format!("{keys:7} {help}"), move |app| app.run(command))
+        entry(name, format!("{keys:8} {help}"), move |app| app.run(command))
     }
 
     fn commands(&self, wanted: impl Fn(&CommandInfo) -> bool) -> impl Iterator<Item = Entry<Deed>> {
@@ -169,7 +169,11 @@ impl App {
     pub(super) fn open_sorts(&mut self) {
         let Some(pane) = self.screen().pane() else { return };
         let sort_by = |key| {
-            entry(key, "", move |app| app.screen_mut().pane_mut().into_iter().for_each(|pane| pane.table.sort_by(key)))
+            entry(key, "", move |app| {
+                if let Some(pane) = app.screen_mut().pane_mut() {
+                    pane.table.sort_by(key);
+                }
+            })
         };
         self.open_menu("Sort by", pane.table.column_keys().map(sort_by).collect());
     }
@@ -183,11 +187,11 @@ impl App {
         if let Screen::Page(page) = self.screen()
             && let About::Text(text) = &page.about
         {
-            return self.copy("text", &crate::model::text::printable_lines(text));
+            return self.copy("text", &printable_lines(text));
         }
         let Some(row) = self.screen().row().cloned() else { return };
         let keys = Topic::named(row.origin.kind.name).map(|topic| topic.columns(true)).unwrap_or_default();
-        let cell = |key: &str| crate::model::text::printable(&row.cell(key).to_string()).into_owned();
+        let cell = |key: &str| printable(&row.cell(key).to_string()).into_owned();
         let addresses = row.addresses.iter().map(|address| ("address", address.to_string()));
         let line = keys.into_iter().map(cell).collect::<Vec<_>>().join("\t");
         let texts = [("id", cell("id"))].into_iter().chain(addresses).chain([("name", cell("name")), ("row", line)]);
@@ -195,9 +199,8 @@ impl App {
             texts.map(|(what, text)| entry(what, text.replace('\t', "  "), move |app| app.copy(what, &text))),
         );
         if self.owner(&row).is_some() {
-            let copy_json = |app: &mut App, snapshot: crate::model::Snapshot| {
-                app.copy("JSON", &export::escaped(format!("{:#}", json!(snapshot.raw))))
-            };
+            let copy_json =
+                |app: &mut App, snapshot: Snapshot| app.copy("JSON", &export::escaped(format!("{:#}", snapshot.raw)));
             entries.push(entry("JSON", "the cloud's own, with secrets masked", move |app| app.read(&row, copy_json)));
         }
         self.open_menu("Copy", entries);

@@ -6,6 +6,7 @@ mod chrome;
 mod confirming;
 mod editing;
 mod editor;
+mod hints;
 mod input;
 mod jobs;
 mod menus;
@@ -118,7 +119,12 @@ impl App {
         Ok(app)
     }
 
-    /// For `auto`, once the terminal has said.
+    /// Whether it is worth a round trip to ask the terminal for its background.
+    pub fn theme_follows_background(&self) -> bool {
+        self.theme.follows_background
+    }
+
+    /// Once the terminal has said.
     pub fn set_light_background(&mut self) {
         self.abilities.light = true;
         self.set_theme(&self.settings.config.theme.clone());

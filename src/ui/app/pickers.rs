@@ -24,10 +24,9 @@ impl App {
             let (on, draft) = (on.clone(), draft.clone());
             self.later(async move { fleet::choices(kind, &on, &source, &draft).await }, move |app, choices| {
                 let names = choices.into_iter().flatten().map(|choice| (choice.value, choice.name));
-                app.editing(ticket)
-                    .into_iter()
-                    .zip([names])
-                    .for_each(|(editing, names)| editing.form.names.extend(names));
+                if let Some(editing) = app.editing(ticket) {
+                    editing.form.names.extend(names);
+                }
             });
         }
     }

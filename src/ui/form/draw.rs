@@ -39,7 +39,9 @@ impl Form {
             }
         }
         let mut notice = Review::default();
-        self.message.iter().for_each(|message| notice.text(Tone::Danger, &format!("✗ {message}")));
+        if let Some(message) = &self.message {
+            notice.text(Tone::Danger, &format!("✗ {message}"));
+        }
         let mut notice = Sheet::new(notice);
         let notice_height = notice.height_at(width).min(5);
 
@@ -73,7 +75,8 @@ impl Form {
         canvas.fill(rule, "─", theme.border);
         let below = rows.len().saturating_sub(self.top + room);
         let rule = canvas.right(rule, (below > 0).then(|| styled(format!(" ↓ {below} more"), theme.muted)));
-        canvas.text(rule, self.cost.iter().map(|cost| styled(format!("{cost} "), theme.accent)));
+        let cost = self.cost.as_ref().filter(|cost| cost.after.is_some() && self.problems.is_empty());
+        canvas.text(rule, cost.map(|cost| styled(format!("{cost} "), theme.accent)));
         let mut text = Review::default();
         text.text(Tone::Muted, &self.help());
         Sheet::new(text).draw(canvas, help);
@@ -110,7 +113,7 @@ impl Form {
             .text(label, [styled(if focused { "▶" } else { " " }, theme.accent), styled(self.label(line), style)]);
         if focused {
             let width = if line.role == Role::Submit { label.width - rest.width } else { label.width };
-            canvas.buffer.set_style(Rect { width, ..label }, theme.selection);
+            canvas.tint(Rect { width, ..label }, theme.selection);
         }
         let old = self.base.as_ref().map(|base| line.path.get(base)).filter(|old| !old.is_null());
         let old =

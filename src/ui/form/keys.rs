@@ -49,7 +49,10 @@ impl Form {
             (Role::Group { open }, _) => {
                 self.folds.groups.insert(path.clone(), !open);
                 self.lay_out();
-                self.step(if open { return Need::Nothing } else { Motion::Down });
+                if open {
+                    return Need::Nothing;
+                }
+                self.step(Motion::Down);
             }
             _ if self.is_locked(line) => self.step(Motion::Down),
             _ if line.is_chosen() => return Need::Choice(path.clone(), line.subject(), String::new()),

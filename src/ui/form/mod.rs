@@ -156,7 +156,9 @@ impl Form {
             self.message =
                 Some(Fault::from(Vec::from_iter(homeless.into_iter().map(|(_, problem)| problem.clone()))).message);
         }
-        placed.into_iter().filter_map(|(line, _)| line).min().into_iter().for_each(|first| self.focus_on(first));
+        if let Some(first) = placed.into_iter().filter_map(|(line, _)| line).min() {
+            self.focus_on(first);
+        }
     }
 
     /// The innermost line that is, or holds, the problem's field.
@@ -188,7 +190,9 @@ impl Form {
             outline.object(self.fields, &Path::default(), 0);
         }
         for path in &self.only {
-            self.fields.at(path).into_iter().for_each(|field| outline.field(field, path.clone(), 0));
+            if let Some(field) = self.fields.at(path) {
+                outline.field(field, path.clone(), 0);
+            }
         }
         outline.lines.push(Line { role: Role::Submit, path: Path::default(), field: self.fields, depth: 0 });
         let old = std::mem::replace(&mut self.lines, outline.lines);

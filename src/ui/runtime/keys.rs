@@ -47,7 +47,7 @@ impl Keys {
         if self.repeats >= HELD_FROM && self.terminal_answers {
             let asked = Instant::now();
             self.terminal_answers = crossterm::cursor::position().is_ok();
-            self.last.iter_mut().for_each(|(_, at)| *at += asked.elapsed());
+            self.last = self.last.map(|(key, at)| (key, at + asked.elapsed()));
         }
         let _ = self.go_on.send(());
     }

@@ -1,6 +1,7 @@
 //! The event loop: it brings the console its messages, performs its effects, and draws when something has changed.
 
 mod children;
+mod display;
 mod keys;
 mod terminal;
 
@@ -51,26 +52,26 @@ struct Console {
 }
 
 pub fn run(tokio: &Handle, settings: Settings, view: Option<&str>) -> Result<()> {
-    let (abilities, config) = (Abilities::of(|name| std::env::var(name).ok()), settings.config.clone());
+    let (accounts, mouse) = (Accounts::open(&settings)?, settings.config.mouse);
     let (wakes, woken) = mpsc::channel();
     let news = wakes.clone();
     let pollers = Pollers::new(tokio.clone(), settings.places.cache.clone(), move |told| {
         drop(news.send(Wake::Message(Message::News(told))))
     });
     let runner = Arc::new(Runner::new(History::new(&settings.places)));
-    let app = App::new(settings.clone(), Accounts::open(&settings)?, abilities, view)?;
+    let app = App::new(settings, accounts, Abilities::of(|name| std::env::var(name).ok()), view)?;
     if !io::stdin().is_terminal() || !io::stdout().is_terminal() {
         return Err(Fault::invalid("the console needs a terminal; in a script or a pipe, use `fleetdeck list KIND`"));
     }
     let failed = |error: io::Error| Fault::new(Cause::Refused, format!("the terminal failed: {error}"));
-    let terminal = Terminal::new(config.mouse).map_err(failed)?;
+    let terminal = Terminal::new(mouse).map_err(failed)?;
     let (tokio, in_child) = (tokio.clone(), Arc::default());
     let mut console =
         Console { app, terminal, tokio, wakes, pollers, following: None, runner, jobs: Vec::new(), in_child };
 
     console.listen();
     console.perform().map_err(failed)?;
-    if abilities.has_shades() && has_light_background() {
+    if console.app.theme_follows_background() && has_light_background() {
         console.app.set_light_background();
     }
     let ending = std::panic::catch_unwind(AssertUnwindSafe(|| console.serve(&woken)));
@@ -121,6 +122,9 @@ impl Console {
                         for event in events {
                             #[cfg(debug_assertions)]
                             self.panic_if_asked(&event);
+                            if event.is_resize() {
+                                self.terminal.resize()?;
+                            }
                             keys.note(&event);
                             self.app.update(Message::Input(event));
                         }
@@ -157,13 +161,8 @@ impl Console {
     }
 
     fn draw(&mut self) -> io::Result<Option<Duration>> {
-        let (Some(screen), mut expires_in) = (&mut self.terminal.screen, None) else { return Ok(None) };
-        screen.draw(|frame| {
-            let cursor;
-            (cursor, expires_in) = self.app.draw(frame.buffer_mut());
-            cursor.into_iter().for_each(|at| frame.set_cursor_position(at));
-        })?;
-        Ok(expires_in)
+        let Some(display) = &mut self.terminal.display else { return Ok(None) };
+        display.show(|picture| self.app.draw(picture))
     }
 
     /// Says whether to go on.
@@ -194,10 +193,12 @@ impl Console {
                         fleet::follow(kind, &on, &at, pace, reveal, seen).await
                     };
                     let task = next.map(follow).map(|following| self.tokio.spawn(following));
-                    std::mem::replace(&mut self.following, task).iter().for_each(JoinHandle::abort);
+                    self.follow(task);
                 }
                 Effect::Program(program) => {
-                    self.step_aside(|terminal| children::run(program, terminal))?.into_iter().for_each(deliver)
+                    if let Some(reply) = self.step_aside(|terminal| children::run(program, terminal))? {
+                        deliver(reply);
+                    }
                 }
                 #[cfg(unix)]
                 Effect::Suspend => {
@@ -211,6 +212,12 @@ impl Console {
             }
         }
         Ok(true)
+    }
+
+    fn follow(&mut self, task: Option<JoinHandle<()>>) {
+        if let Some(last) = std::mem::replace(&mut self.following, task) {
+            last.abort();
+        }
     }
 
     fn step_aside<T>(&mut self, meanwhile: impl FnOnce(&Terminal) -> T) -> io::Result<T> {
@@ -230,7 +237,7 @@ impl Console {
     /// A confirmed job finishes the resource that it is working on, terminal or not.
     fn see_jobs_out(&mut self, halting: Halting) {
         self.pollers.demand(Vec::new());
-        self.following.iter().for_each(JoinHandle::abort);
+        self.follow(None);
         let (halts, tasks): (Vec<_>, Vec<_>) = self.jobs.drain(..).filter(|(_, task)| !task.is_finished()).unzip();
         if tasks.is_empty() {
             return;

@@ -1,24 +1,22 @@
 //! Taking the terminal, and giving it back by the one way for every way out.
 
-use std::io::{self, BufWriter, Stdout, Write, stdout};
+use std::io::{self, Write, stdout};
 
 use crossterm::clipboard::CopyToClipboard;
 use crossterm::event::{DisableBracketedPaste, DisableMouseCapture, EnableBracketedPaste};
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
 use crossterm::{cursor, execute, style};
-use ratatui::backend::CrosstermBackend;
 
+use super::display::Display;
 use crate::model::text::printable;
 
 /// Clicks and the wheel only. crossterm's own switch also reports every movement, which floods a slow link.
 const MOUSE_ON: &str = "\x1b[?1000h\x1b[?1006h";
 const MOUSE_OFF: &str = "\x1b[?1006l\x1b[?1000l";
 
-pub type Screen = ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>;
-
 pub struct Terminal {
     /// `None` while it is given back.
-    pub screen: Option<Screen>,
+    pub display: Option<Display>,
     mouse: bool,
     /// As they were at start, since a program that dies may leave them any way.
     #[cfg(unix)]
@@ -28,7 +26,7 @@ pub struct Terminal {
 impl Terminal {
     pub fn new(mouse: bool) -> io::Result<Self> {
         Ok(Self {
-            screen: None,
+            display: None,
             mouse,
             #[cfg(unix)]
             modes: rustix::termios::tcgetattr(io::stdin())?,
@@ -38,34 +36,21 @@ impl Terminal {
     pub fn take(&mut self) -> io::Result<()> {
         self.reset_modes();
         enable_raw_mode()?;
-        // A whole frame goes out in one write.
-        let screen = self
-            .screen
-            .insert(ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(64 << 10, stdout())))?);
+        self.display = Some(Display::new()?);
         let mouse = style::Print(if self.mouse { MOUSE_ON } else { "" });
-        execute!(
-            screen.backend_mut(),
-            EnterAlternateScreen,
-            crossterm::terminal::Clear(crossterm::terminal::ClearType::All),
-            EnableBracketedPaste,
-            mouse
-        )
+        execute!(stdout(), EnterAlternateScreen, EnableBracketedPaste, mouse)
+    }
+
+    pub fn resize(&mut self) -> io::Result<()> {
+        self.display = Some(Display::new()?);
+        Ok(())
     }
 
     pub fn give_back(&mut self) {
-        if let Some(mut screen) = self.screen.take() {
-            let restored = execute!(
-                screen.backend_mut(),
-                style::Print(MOUSE_OFF),
-                DisableBracketedPaste,
-                style::ResetColor,
-                LeaveAlternateScreen,
-                cursor::Show
-            );
-            // Dropping it would print, and so panic, on a terminal that is gone.
-            if restored.is_err() || screen.show_cursor().is_err() {
-                std::mem::forget(screen);
-            }
+        if self.display.take().is_some() {
+            let mouse = style::Print(MOUSE_OFF);
+            let _ =
+                execute!(stdout(), mouse, DisableBracketedPaste, style::ResetColor, LeaveAlternateScreen, cursor::Show);
         }
         drop(disable_raw_mode());
         self.reset_modes();

@@ -81,7 +81,9 @@ fn share(lines: usize, wanted: &[usize]) -> Vec<usize> {
     for _ in 0..lines {
         let next = (0..given.len())
             .min_by_key(|&at| if given[at] < wanted[at] { (0, given[at]) } else { (1, given[at] - wanted[at]) });
-        next.into_iter().for_each(|at| given[at] += 1);
+        if let Some(at) = next {
+            given[at] += 1;
+        }
     }
     given
 }

@@ -11,7 +11,8 @@ use std::sync::Arc;
 pub use detail::Detail;
 pub use home::Home;
 pub use page::{About, Page};
-pub use pane::{Look, Pane};
+use pane::Look;
+pub use pane::Pane;
 use ratatui::layout::{Margin, Rect};
 pub use watch::Watch;
 
@@ -30,6 +31,16 @@ pub enum Screen {
 }
 
 impl Screen {
+    pub fn draw(&mut self, canvas: &mut Canvas, area: Rect) {
+        match self {
+            Self::Home(home) => home.draw(canvas, area),
+            Self::List(pane) => pane.draw(canvas, area, Look { key: None, focused: true, boxed: true }),
+            Self::Detail(detail) => detail.draw(canvas, area),
+            Self::Watch(watch) => watch.draw(canvas, area),
+            Self::Page(page) => page.draw(canvas, area),
+        }
+    }
+
     pub fn crumb(&self) -> String {
         match self {
             Self::Home(_) => "home".into(),

@@ -102,9 +102,9 @@ impl Pane {
     fn age(&self, canvas: &mut Canvas) -> Span<'static> {
         let (theme, Standing { at, cached, loading, partial, gaps, .. }) = (canvas.theme, &self.standing);
         let seconds = at.map(|at| (Timestamp::now().as_millisecond() - at.as_millisecond()).max(0) / 1_000);
-        seconds
-            .iter()
-            .for_each(|seconds| canvas.expire_in(Duration::from_secs((AGE_STEP - seconds % AGE_STEP) as u64)));
+        if let Some(seconds) = seconds {
+            canvas.expire_in(Duration::from_secs((AGE_STEP - seconds % AGE_STEP) as u64));
+        }
         let age = seconds.map(|seconds| span(seconds - seconds % AGE_STEP));
         match (age, gaps.is_empty()) {
             (Some(age), _) if *cached => styled(format!(" cached, {age} old "), theme.warning),
@@ -134,8 +134,9 @@ impl Pane {
         let top = canvas.right(Canvas::edge(area, 0), [age]);
         let mut top = canvas.text(top, self.title(canvas, look));
         if !self.table.filter.applied.is_empty() {
-            top = canvas
-                .text(top, [styled(format!("/{:.30} ", self.table.filter.applied), theme.changed.not_underlined())]);
+            let filter = &self.table.filter.applied;
+            let text = format!("/{filter:.30}{} ", if filter.chars().count() > 30 { "…" } else { "" });
+            top = canvas.text(top, [styled(text, theme.changed.not_underlined())]);
         }
         if self.table.total() > 0 || (!self.standing.loading && self.standing.gaps.is_empty()) {
             let place = if look.boxed { Canvas::edge(area, usize::from(area.height).max(2) - 1) } else { top };

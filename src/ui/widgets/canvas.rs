@@ -4,15 +4,15 @@ use std::borrow::Cow;
 use std::time::Duration;
 
 use crossterm::event::Event;
-use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Position, Rect};
+use ratatui::layout::{Constraint, Margin, Position, Rect};
 use ratatui::style::Style;
+use ratatui::symbols::border::ROUNDED;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::{Block, BorderType, Borders, Clear, Widget};
 use tui_input::Input;
 use tui_input::backend::crossterm::EventHandler;
 use unicode_width::UnicodeWidthStr;
 
+use super::picture::{Ink, Picture};
 use crate::fleet::Accounts;
 use crate::model::text::{is_unprintable, printable};
 use crate::ui::keymap::{Hint, Keymap};
@@ -22,11 +22,10 @@ use crate::ui::theme::Theme;
 const LONGEST_LINE: usize = 16 << 10;
 
 pub struct Canvas<'a> {
-    pub buffer: &'a mut Buffer,
+    pub picture: &'a mut Picture,
     pub theme: &'a Theme,
     pub keymap: &'a Keymap,
     pub accounts: &'a Accounts,
-    pub cursor: Option<Position>,
     /// When what is drawn goes out of date by itself.
     pub expires_in: Option<Duration>,
 }
@@ -65,30 +64,16 @@ impl Canvas<'_> {
     /// From the left, with an ellipsis if it does not fit. Gives what is left of the line.
     pub fn text<'s>(&mut self, area: Rect, spans: impl IntoIterator<Item = Span<'s>>) -> Rect {
         let mut left = area;
-        for span in spans.into_iter().take_while(|_| !area.is_empty()) {
-            let end = self.put(left, &span);
-            let written = end - left.x;
-            if left.width - written < 2 && span.content.width() > written.into() {
-                self.buffer[(area.right() - 1, area.y)].set_char('…');
+        for Span { content, style } in spans.into_iter().take_while(|_| !area.is_empty()) {
+            let (ink, width) = Ink::fitting(&content, left.width);
+            self.picture.stroke(Rect { width, height: 1, ..left }, ink, style);
+            if left.width - width < 2 && content.width() > width.into() {
+                self.fill(Rect::new(area.right() - 1, area.y, 1, 1), "…", Style::new());
                 return Rect { width: 0, ..left };
             }
-            (left.x, left.width) = (end, left.width - written);
+            (left.x, left.width) = (left.x + width, left.width - width);
         }
         left
-    }
-
-    /// As much as fits. Gives where it ends.
-    fn put(&mut self, line: Rect, Span { content, style }: &Span) -> u16 {
-        let line = line.intersection(self.buffer.area);
-        // Looking for graphemes, of which plain ASCII has one a byte, is a large part of a frame's cost.
-        if line.is_empty() || !content.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
-            return self.buffer.set_stringn(line.x, line.y, content, line.width.into(), *style).0;
-        }
-        let (first, width) = (self.buffer.index_of(line.x, line.y), content.len().min(line.width.into()));
-        for (at, cell) in self.buffer.content[first..first + width].iter_mut().enumerate() {
-            cell.set_symbol(&content[at..=at]).set_style(*style);
-        }
-        line.x + width as u16
     }
 
     /// Against the right edge. Gives what is left of the line.
@@ -99,26 +84,33 @@ impl Canvas<'_> {
         Rect { width: area.width - width, ..area }
     }
 
-    pub fn fill(&mut self, area: Rect, glyph: &str, style: Style) {
-        area.positions()
-            .filter(|_| !area.is_empty())
-            .for_each(|at| _ = self.buffer[at].set_symbol(glyph).set_style(style));
+    pub fn fill(&mut self, area: Rect, glyph: &'static str, style: Style) {
+        self.picture.stroke(area, Ink::Fill(glyph), style);
+    }
+
+    /// Lays a style over what is drawn there.
+    pub fn tint(&mut self, area: Rect, style: Style) {
+        self.picture.stroke(area, Ink::Tint, style);
     }
 
     /// Gives the inside.
     pub fn frame(&mut self, area: Rect, style: Style) -> Rect {
-        // A block visits every cell of its area, so each side gets one of its own.
-        let sides = [
-            (Borders::LEFT, area.columns().next()),
-            (Borders::RIGHT, area.columns().next_back()),
-            (!Borders::BOTTOM, area.rows().next()),
-            (!Borders::TOP, area.rows().next_back()),
+        let [top, bottom] = [area.rows().next(), area.rows().next_back()].map(Option::unwrap_or_default);
+        let [left, right] = [area.columns().next(), area.columns().next_back()].map(Option::unwrap_or_default);
+        let parts = [
+            (left, ROUNDED.vertical_left),
+            (right, ROUNDED.vertical_right),
+            (top, ROUNDED.horizontal_top),
+            (bottom, ROUNDED.horizontal_bottom),
+            (top.intersection(left), ROUNDED.top_left),
+            (top.intersection(right), ROUNDED.top_right),
+            (bottom.intersection(left), ROUNDED.bottom_left),
+            (bottom.intersection(right), ROUNDED.bottom_right),
         ];
-        for (borders, side) in sides {
-            let block = Block::new().borders(borders).border_type(BorderType::Rounded).border_style(style);
-            block.render(side.unwrap_or_default(), self.buffer);
+        for (part, glyph) in parts {
+            self.fill(part, glyph, style);
         }
-        Block::bordered().inner(area)
+        area.inner(Margin::new(1, 1))
     }
 
     /// A titled box in the middle of `area`, with hints along its bottom. Gives the inside.
@@ -131,19 +123,21 @@ impl Canvas<'_> {
         hints: &[Hint],
     ) -> Rect {
         let height = u16::try_from(height + 2).unwrap_or(u16::MAX);
+        // A narrow margin would show only scraps of what is behind.
+        let width = if area.width.saturating_sub(width) < 8 { area.width } else { width };
         let area = area.centered(Constraint::Length(width), Constraint::Length(height));
-        Clear.render(area, self.buffer);
-        self.buffer.set_style(area, self.theme.base);
+        self.picture.stroke(area, Ink::Erase, Style::new());
+        self.tint(area, self.theme.base);
         let inside = self.frame(area, style);
         self.text(Self::edge(area, 0), [styled(format!(" {title} "), style.bold())]);
         self.hints(Self::edge(area, usize::from(area.height).max(2) - 1), hints, 1);
-        self.cursor = None;
-        inside.inner(ratatui::layout::Margin::new(1, 0))
+        self.picture.cursor = None;
+        inside.inner(Margin::new(1, 0))
     }
 
     /// The part of a box's top or bottom line that is between its corners.
     pub fn edge(area: Rect, line: usize) -> Rect {
-        line_of(area.inner(ratatui::layout::Margin::new(1, 0)), line)
+        line_of(area.inner(Margin::new(1, 0)), line)
     }
 
     /// As many as fit. The `last` few always stay.
@@ -176,7 +170,7 @@ impl Canvas<'_> {
             before = &before[before.ceil_char_boundary(1)..];
         }
         self.text(area, [styled(&shown[end - before.len()..], style)]);
-        self.cursor = Some(Position::new(area.x + before.width() as u16, area.y));
+        self.picture.cursor = Some(Position::new(area.x + before.width() as u16, area.y));
     }
 
     pub fn account_style(&self, name: &str) -> Option<Style> {

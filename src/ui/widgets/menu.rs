@@ -152,7 +152,7 @@ impl<T> Menu<T> {
             canvas
                 .text(Rect { x: rest.x + labels + 2, ..rest }.intersection(rest), [styled(&entry.detail, theme.muted)]);
             if selected {
-                canvas.buffer.set_style(line, theme.selection);
+                canvas.tint(line, theme.selection);
             }
         }
     }

@@ -4,11 +4,13 @@ mod canvas;
 pub mod chart;
 mod filter;
 mod menu;
+mod picture;
 mod sheet;
 mod table;
 
 pub use canvas::{Canvas, edit_text, line_of, styled};
 pub use filter::Filter;
 pub use menu::{Entry, Fuzzy, Menu};
+pub use picture::Picture;
 pub use sheet::Sheet;
 pub use table::Table;

@@ -65,7 +65,7 @@ impl Sheet {
                 [styled(text, canvas.theme.tone(*tone))],
             );
             if self.chosen == Some(*index) {
-                canvas.buffer.set_style(line, canvas.theme.selection);
+                canvas.tint(line, canvas.theme.selection);
             }
         }
     }

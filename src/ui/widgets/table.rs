@@ -244,7 +244,9 @@ impl Table {
                 .changed
                 .as_ref()
                 .and_then(|changed| Some((MARKED_FOR.checked_sub(changed.0.elapsed())?, &changed.1)));
-            fresh.iter().for_each(|(left, _)| canvas.expire_in(*left));
+            if let Some((left, _)) = fresh {
+                canvas.expire_in(left);
+            }
             for (at, key, column) in &columns {
                 let (cell, text) = &cells[(index - self.top) * self.columns.len() + at];
                 let style = match (*key, cell) {
@@ -262,7 +264,7 @@ impl Table {
                 };
             }
             if selected {
-                canvas.buffer.set_style(line, theme.selection);
+                canvas.tint(line, theme.selection);
             }
         }
     }

@@ -14,11 +14,12 @@ pub struct AttachmentArgs {
     pub volume_id: String,
     /// A wish for the disk's name, such as /dev/vdc. KVM ignores it; in the guest, go by /dev/disk/by-id.
     #[serde(default)]
-    #[schemars(pattern("^/dev/[a-z]+[0-9]*$"), transform = common)]
+    #[schemars(pattern("^/dev/[a-z]+[0-9]*$"), transform = spelled("a path such as /dev/vdc"))]
+    #[schemars(transform = common)]
     pub device: String,
     /// A role for the disk, which the guest can read from the metadata service. Needs microversion 2.49.
     #[serde(default)]
-    #[schemars(length(max = 60), pattern("^[^,/]*$"), transform = common)]
+    #[schemars(length(max = 60), pattern("^[^,/]*$"), transform = spelled("free of , and /"), transform = common)]
     pub tag: String,
     /// Let a multiattach volume be attached while another server has it. Needs microversion 2.60.
     #[serde(default)]

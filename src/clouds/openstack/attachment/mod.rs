@@ -185,6 +185,7 @@ impl Kind for Attachments {
 
     fn describe(live: &LiveAttachment) -> Description {
         let LiveAttachment { nova, pair, entry, server, volume, raw } = live;
+        let name = volume.as_ref().map_or("", Volume::title);
         let goes_with_server = server.disks.iter().any(|disk| disk.id == pair.volume && disk.delete_on_termination);
         Description {
             resource: resource(&nova.region, server, &pair.volume, volume.as_ref(), Some(&entry.device)),
@@ -195,8 +196,8 @@ impl Kind for Attachments {
             }),
             raw: raw.clone(),
             links: vec![
-                Link::to("server", "openstack.server", [&pair.server]),
-                Link::to("volume", "openstack.volume", volume.iter().map(|volume| &volume.id)),
+                Link::to(format!("server {}", server.title()), "openstack.server", [&pair.server]),
+                Link::to(format!("volume {name}"), "openstack.volume", volume.iter().map(|volume| &volume.id)),
             ],
             scaling: None,
         }

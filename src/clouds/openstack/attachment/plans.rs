@@ -185,7 +185,7 @@ fn check_destination(to: &Move, args: &AttachmentArgs, freed_from: Option<&Strin
     let (Move { server, volume, .. }, name) = (to, to.volume_name());
     let mut rules = Rules::default();
     let objection = server.objection(TAKES_DISKS);
-    rules.require(objection.is_none(), &["instanceId"], objection.unwrap_or_default());
+    rules.heed(objection, &["instanceId"]);
     rules.require(args.tag.is_empty() || !server.is_offloaded(), &["tag"], "cannot be set while the server is shelved");
     let identified = volume.is_some() || uuid::Uuid::try_parse(&to.volume_id).is_ok();
     rules.require(identified, &["volumeId"], "must be an id, since there is no Cinder to look a name up in");

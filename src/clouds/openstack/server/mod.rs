@@ -22,6 +22,7 @@ pub struct ServerArgs {
     /// Words to find it by, with no slash or comma.
     #[serde(default)]
     #[schemars(length(max = 50), inner(length(min = 1, max = 60), pattern("^[^,/]*$")), transform = common)]
+    #[schemars(transform = spelled("free of , and /"))]
     tags: Vec<String>,
 }
 

@@ -1,7 +1,5 @@
 //! Switching a server on and off, renaming and tagging it, and deleting it.
 
-use std::collections::BTreeSet;
-
 use futures_util::future::join_all;
 
 use super::{Disk, LiveServer, Server, ServerArgs, trace};
@@ -95,16 +93,12 @@ pub async fn update(
         let rename = Write::new("rename the server", put().json(json!({"server": {"name": wanted.name}})));
         plan.step(rename.seen_by(shows(|server, wanted| server.name == wanted.name)));
     }
-    if !same_tags(&wanted.tags, &base.tags) {
+    if !same_set(&wanted.tags, &base.tags) {
         nova.require(TAGS_FROM, "tags").await?;
         let retag = Write::new("set its tags", put().join(&["tags"]).json(json!({"tags": wanted.tags})));
-        plan.step(retag.seen_by(shows(|server, wanted| same_tags(&server.tags, &wanted.tags))));
+        plan.step(retag.seen_by(shows(|server, wanted| same_set(&server.tags, &wanted.tags))));
     }
     Ok(plan)
-}
-
-fn same_tags(these: &[String], those: &[String]) -> bool {
-    BTreeSet::from_iter(these) == BTreeSet::from_iter(those)
 }
 
 pub async fn delete(api: Api<OpenStack>, LiveServer { nova, server, .. }: LiveServer, _: NoArgs) -> Result<Plan> {

@@ -8,7 +8,6 @@ use super::steps::{Machine, volume_entry};
 use super::{create, running_cost};
 use crate::clouds::prelude::*;
 use crate::clouds::scaleway::volume::{GB, GROWTH_IS_FINAL, Volume, VolumeType, resize_objection};
-use crate::clouds::scaleway::writes::changed;
 
 struct Edit<'a> {
     live: &'a LiveServer,

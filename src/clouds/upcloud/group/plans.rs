@@ -103,7 +103,7 @@ fn admit(joining: &[String], servers: &[Server], groups: &[Group]) -> Result<()>
                 Some(format!("there is no server {uuid}{near}"))
             }
         };
-        rules.require(objection.is_none(), &["members"], objection.unwrap_or_default());
+        rules.heed(objection, &["members"]);
     }
     rules.finish()
 }
@@ -115,7 +115,9 @@ fn foretell_placement(plan: &mut Plan, args: &GroupArgs, servers: &[Server]) {
     }
     let mut on_host = BTreeMap::<_, Vec<_>>::new();
     for server in servers.iter().filter(|server| args.members.contains(&server.uuid)) {
-        server.host().into_iter().for_each(|host| on_host.entry(host).or_default().push(&*server.title));
+        if let Some(host) = server.host() {
+            on_host.entry(host).or_default().push(&*server.title);
+        }
     }
     let strict = args.anti_affinity_policy == "strict";
     let outcome = if strict { "UpCloud may refuse that in a strict group" } else { "they stay unmet until a repair" };

@@ -15,6 +15,14 @@ pub struct DeleteOptions {
     delete_disks: bool,
 }
 
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct RehostOptions {
+    /// Start it if it is stopped, as an interrupted move may have left it.
+    #[serde(default)]
+    start_if_stopped: bool,
+}
+
 impl Server {
     fn require(&self, state: &str) -> Result<()> {
         if self.state == state {
@@ -65,11 +73,15 @@ pub async fn reboot(api: Api<UpCloud>, LiveServer { server, group, .. }: LiveSer
     Ok(plan)
 }
 
-pub async fn rehost(api: Api<UpCloud>, LiveServer { server, group, .. }: LiveServer, _: NoArgs) -> Result<Plan> {
+pub async fn rehost(api: Api<UpCloud>, live: LiveServer, options: RehostOptions) -> Result<Plan> {
+    if options.start_if_stopped && live.server.is_stopped() {
+        return start(api, live, NoArgs {}).await;
+    }
+    let LiveServer { server, group, .. } = live;
     server.require("started")?;
     let power = Power { api: &api, server: &server };
     let mut plan = Plan::of(power.while_stopped(GRACE_SECONDS, power.start(server.host())));
-    plan.says(Severity::Downtime, "The server is down while it moves.");
+    plan.says(Severity::Downtime, "The server is down while it moves.").restores("startIfStopped", true);
     plan.says(Severity::Note, forced_after(GRACE_SECONDS));
     warn_of_strict_start(&mut plan, group);
     Ok(plan)

@@ -1,7 +1,5 @@
 //! What can be done to an instance.
 
-use std::collections::BTreeSet;
-
 use super::{Instance, InstanceArgs, Instances, LiveInstance};
 use crate::clouds::prelude::*;
 use crate::clouds::vultr::{Vultr, applied};
@@ -113,7 +111,7 @@ fn patch(base: &InstanceArgs, wanted: &InstanceArgs) -> Value {
     if wanted.label != base.label {
         body["label"] = json!(wanted.label);
     }
-    if BTreeSet::from_iter(&wanted.tags) != BTreeSet::from_iter(&base.tags) {
+    if !same_set(&wanted.tags, &base.tags) {
         body["tags"] = json!(wanted.tags);
     }
     body

@@ -4,6 +4,7 @@ use super::args::{NodePoolArgs, Taint};
 use super::{LivePool, NodePools, SETTLES_WITHIN, pools_path};
 use crate::clouds::prelude::*;
 use crate::clouds::vultr::Vultr;
+use crate::model::args::{Change, Path};
 
 /// A taint, or with no effect a label.
 #[derive(Clone, Default, Deserialize)]
@@ -51,6 +52,9 @@ pub fn remove(api: &Api<Vultr>, plan: &mut Plan, at: &Locator, live: &LivePool, 
             api.v2.delete(&pools_path(&at.parent)).join(&[&at.id, &list, mark.id.as_ref().ok_or_else(unlisted)?]);
         let removed = until_marked(api, at, mark.taint(), false);
         plan.step(Write::new(format!("remove {noun} {}", mark.key), request).seen_by(removed));
+        if let Some(value) = wanted.labels.get(&mark.key).filter(|_| noun == "label") {
+            plan.restores.push(Change::put(Path::dotted("labels").join(&mark.key), json!(value)));
+        }
     }
     Ok(())
 }
@@ -70,12 +74,12 @@ pub fn add_if_ignored(api: &Api<Vultr>, plan: &mut Plan, at: &Locator, wanted: &
     let mut mending = Plan::of(vec![Step::wait("wait until the pool is active", SETTLES_WITHIN, active)]);
     for (write, mark) in &additions {
         let present = until_marked(api, at, mark.clone(), true);
-        mending.unless(format!("look for {}", mark.key), present, vec![write.clone().into()]);
+        mending.unless(format!("check that it has {}", mark.key), present, vec![write.clone().into()]);
     }
     let complete = api.until::<NodePools>(at, move |live| {
         Verdict::done_if(additions.iter().all(|(_, mark)| is_marked(live, mark)), "")
     });
-    plan.unless("check its labels and taints, and only if one is missing:", complete, mending.steps);
+    plan.unless("check its labels and taints", complete, mending.steps);
 }
 
 fn additions(api: &Api<Vultr>, at: &Locator, base: &NodePoolArgs, wanted: &NodePoolArgs) -> Vec<(Write, Taint)> {

@@ -26,9 +26,12 @@ pub fn create(api: &Api<Vultr>, cluster: &Cluster, catalog: &Catalog, args: &Nod
     let unfit = match catalog.offer(&args.plan) {
         Some(offer) => objection(offer, Some(&cluster.region)),
         None if catalog.0.is_empty() => None,
-        None => Some(format!("no such plan{}", text::suggestion(&args.plan, catalog.0.iter().map(|offer| &*offer.id)))),
+        None => {
+            let fit = catalog.0.iter().filter(|offer| objection(offer, Some(&cluster.region)).is_none());
+            Some(format!("no such plan{}", text::suggestion(&args.plan, fit.map(|offer| &*offer.id))))
+        }
     };
-    rules.require(unfit.is_none(), &["plan"], unfit.unwrap_or_default());
+    rules.heed(unfit, &["plan"]);
     for (field, bound) in [("minNodes", args.min_nodes), ("maxNodes", args.max_nodes)] {
         rules.require(args.auto_scaler || bound == 1, &[field], BOUNDS_NEED_AUTOSCALER);
     }

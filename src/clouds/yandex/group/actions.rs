@@ -47,8 +47,7 @@ fn call(
         let name = live.group.resource().name;
         return Err(Fault::invalid(format!("cannot {verb} {name} while it is {status}; {advice} first")));
     }
-    let request =
-        body.into_iter().fold(api.compute.post(&["instanceGroups", &format!("{id}:{method}")]), Request::json);
+    let request = api.compute.post(&["instanceGroups", &format!("{id}:{method}")]).json_if(body);
     let write = operation::write(format!("{verb} the group"), request);
     Ok(operation::followed(api, write, "wait until it has settled", at_rest(api, id)))
 }

@@ -11,9 +11,7 @@ const NEW_ID: &str = "group.id";
 /// A check that the group has come to rest, with its headline for progress.
 pub fn at_rest(api: &Api<Yandex>, id: &str) -> Check {
     operation::until(api, api.compute.get(&["instanceGroups", id]), |group: Option<Group>| {
-        group.map_or_else(operation::vanished, |group| {
-            Verdict::done_if(group.health() != Health::Busy, group.headline())
-        })
+        group.map_or_else(Verdict::vanished, |group| Verdict::done_if(group.health() != Health::Busy, group.headline()))
     })
 }
 

@@ -76,7 +76,7 @@ async fn zones_without_subnet(api: &Api<Yandex>, base: &GroupArgs, wanted: &Grou
             rules.require(covered, &[&path], format!("needs a subnet in {zone}, which is one of the group's zones"));
         }
         let stray = subnets.iter().find(|subnet| is_id(network) && subnet.network_id != *network);
-        stray.iter().for_each(|subnet| rules.require(false, &[&path], format!("{} is in another network", subnet.id)));
+        rules.heed(stray.map(|subnet| format!("{} is in another network", subnet.id)), &[&path]);
     }
     rules.0
 }
