@@ -1,4 +1,4 @@
-//! `create`, `update`, `delete` and `run`: the same plans and the same runner as the console's.
+//! `create`, `update`, `delete`, `run`, and a job's undo and resume: the same plans and the same runner as the console's.
 
 use std::io::stdin;
 use std::sync::{Arc, Mutex, PoisonError};

@@ -14,6 +14,7 @@ use crate::model::{Fault, Locator, Result, Severity, unless_gone};
 pub struct Rest {
     on: Arc<Connection>,
     parts: VecDeque<Intent>,
+    made: Option<Locator>,
 }
 
 impl Rest {
@@ -45,7 +46,7 @@ impl Rest {
             part.check_holds_no_mask()?;
             parts.push_back(Intent { resumes: Some(job.first_try().into()), ..part });
         }
-        Ok(Self { on, parts })
+        Ok(Self { on, parts, made: made.cloned() })
     }
 
     /// The first part that is not done. A later one may depend on it, so it is planned only after this is carried out.
@@ -57,6 +58,9 @@ impl Rest {
             let mut proposal = propose(self.on.clone(), part).await?;
             if proposal.plan.steps.is_empty() {
                 continue;
+            }
+            if self.made.is_some() && proposal.plan.creates.is_some() {
+                return Err(Fault::invalid("what it has made differs from what was asked, and would be made again"));
             }
             if !self.parts.is_empty() {
                 proposal.plan.says(Severity::Note, "This is one part of the job. The next is planned after it.");

@@ -156,7 +156,7 @@ impl Dialog {
         if !guard.is_zero() {
             canvas.expire_in(guard);
         }
-        let width = area.width.min(if area.width > 110 { 96 } else { 76 });
+        let width = Canvas::popup_width(area, if area.width > 110 { 96 } else { 76 });
         let text_height = self.sheet.height_at(width.saturating_sub(4));
         let spaced = |lines: usize| if lines == 0 { 0 } else { lines + 1 };
         let (ticks, prompt) = (spaced(self.ticks().len().min(6)), spaced(self.is_typed().into()));

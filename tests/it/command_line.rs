@@ -69,3 +69,36 @@ fn an_edit_is_on_record_and_can_be_undone() {
     lab.run(&format!("jobs {} --undo --yes", job["job"])).ok();
     assert_eq!(lab.args(POOL, "batch"), before);
 }
+
+#[test]
+fn a_slip_is_named_for_what_it_is() {
+    let lab = Lab::new();
+    for (line, words) in [
+        ("lsit", "called \"lsit\"; did you mean list?"),
+        ("lst fleet", "called \"lst\"; did you mean list?"),
+        ("udpate vultr.node-pool batch --set tag=a", "did you mean update?"),
+        ("qqq vultr.node-pool", "the commands are list, get"),
+        ("fleet --bogus", "unexpected argument '--bogus'"),
+        ("list node-pool", "did you mean vultr.node-pool?"),
+        ("run scaleway.server web-1 reboot", "the action comes first"),
+        ("list vultr.node --account prod", "prod is on Scaleway, and no vultr account is in use"),
+    ] {
+        lab.run(line).exits(2, words);
+    }
+}
+
+#[test]
+fn a_write_has_an_outcome_even_with_nothing_to_do() {
+    let lab = Lab::new();
+    for _ in 0..2 {
+        assert_eq!(lab.json("update vultr.node-pool batch --set tag=again --yes")["outcome"], "done");
+    }
+}
+
+#[test]
+fn a_list_fits_a_terminal_and_is_whole_in_a_pipe() {
+    let lab = Lab::new();
+    let terminal = lab.console("list vultr.node-pool");
+    assert!(!terminal.sees(r"NAME +STATUS.*\nbatch .*\n[\s\S]*workers").text().contains(" ID"));
+    assert!(lab.run("list vultr.node-pool").ok().out.lines().next().unwrap().ends_with(" ID"));
+}

@@ -5,22 +5,16 @@ mod support;
 mod accounts;
 mod command_line;
 mod console;
-
+mod faults;
 mod generated;
 mod layers;
-
-mod scaleway;
-
-mod upcloud;
-mod upcloud_storage;
-
-mod yandex;
-
-mod openstack;
-
-mod vultr;
-
-mod faults;
 mod properties;
 #[cfg(unix)]
 mod safety;
+
+mod openstack;
+mod scaleway;
+mod upcloud;
+mod upcloud_storage;
+mod vultr;
+mod yandex;

@@ -11,14 +11,6 @@ const ATTACHMENT: &str = "openstack.volume-attachment";
 const SERVER: &str = "openstack.server";
 const VOLUME: &str = "openstack.volume";
 
-fn get(lab: &Lab, kind: &str, target: &str) -> Value {
-    lab.json(&format!("get {kind} {target}"))
-}
-
-fn id(lab: &Lab, kind: &str, name: &str) -> String {
-    get(lab, kind, name)["id"].as_str().unwrap().into()
-}
-
 fn attaching(server: &str, volume: &str, more: &str) -> String {
     format!("create {ATTACHMENT} --set instanceId={server} --set volumeId={volume} {more}")
 }
@@ -27,13 +19,9 @@ fn attach(lab: &Lab, server: &str, volume: &str, more: &str) -> Ran {
     lab.run(&(attaching(server, volume, more) + " --yes"))
 }
 
-fn consequences(lab: &Lab, line: &str) -> String {
-    lab.json(&format!("{line} --dry-run"))["consequences"].to_string()
-}
-
 /// A colleague's request about a server.
 fn post(lab: &Lab, server: &str, part: &str, body: Value) {
-    lab.call(ACCOUNT, "POST", &format!("/RegionOne/compute/v2.1/servers/{}/{part}", id(lab, SERVER, server)), &body);
+    lab.call(ACCOUNT, "POST", &format!("/RegionOne/compute/v2.1/servers/{}/{part}", lab.id(SERVER, server)), &body);
 }
 
 fn older(release: Value) -> Lab {
@@ -63,8 +51,8 @@ fn attachments_are_a_join_of_two_lists_in_each_region() {
             "wal-1 db-1 /dev/vdc in-use RegionOne",
         ]
     );
-    let (server, volume) = (id(&lab, SERVER, "db-1"), id(&lab, VOLUME, "wal-1"));
-    let wal = get(&lab, ATTACHMENT, "db-1/wal-1");
+    let (server, volume) = (lab.id(SERVER, "db-1"), lab.id(VOLUME, "wal-1"));
+    let wal = lab.get(ATTACHMENT, "db-1/wal-1");
     assert_eq!(wal["id"], format!("{server}/{volume}"));
     assert_eq!(
         lab.args(ATTACHMENT, wal["importId"].as_str().unwrap()),
@@ -99,7 +87,7 @@ fn the_examples_round_trip() {
 #[test]
 fn an_attach_sends_only_what_is_set_and_waits_for_the_volume() {
     let lab = Lab::new();
-    let volume = id(&lab, VOLUME, "scratch-1");
+    let volume = lab.id(VOLUME, "scratch-1");
     let body = |more| lab.planned(&attaching("app-1", "scratch-1", more))[0]["body"]["volumeAttachment"].take();
     assert_eq!(body("--set multiattach=true"), json!({"volumeId": volume}));
     assert_eq!(
@@ -107,7 +95,7 @@ fn an_attach_sends_only_what_is_set_and_waits_for_the_volume() {
         json!({"volumeId": volume, "tag": "a", "device": "/dev/vdx"})
     );
     attach(&lab, "app-1", "scratch-1", "").ok();
-    assert_eq!(get(&lab, VOLUME, "scratch-1")["status"], "in-use");
+    assert_eq!(lab.get(VOLUME, "scratch-1")["status"], "in-use");
 }
 
 #[test]
@@ -121,8 +109,8 @@ fn what_the_cloud_would_refuse_is_refused_before_any_write() {
         ("dr-1", "scratch-1", "", "volumeId: RegionTwo, the server's region, has no such volume"),
         ("app-2", "scratch-1", "", "instanceId: server app-2 is locked"),
         ("app-1", "scrach-1", "", "did you mean scratch-1?"),
-        ("app-1", "scratch-1", "--set tag=a/b", "tag: must match"),
-        ("app-1", "scratch-1", "--set device=vdb", "device: must match"),
+        ("app-1", "scratch-1", "--set tag=a/b", "tag: must be free of , and /"),
+        ("app-1", "scratch-1", "--set device=vdb", "device: must be a path such as /dev/vdc"),
         ("app-1", "scratch-1", "--set region=Atlantis", "region: must be one of RegionOne, RegionTwo"),
     ] {
         attach(&lab, server, volume, more).exits(2, cause);
@@ -131,7 +119,7 @@ fn what_the_cloud_would_refuse_is_refused_before_any_write() {
     lab.run(&format!("update {ATTACHMENT} db-1-root --set tag=a --yes --allow destroy")).exits(2, "boot volume");
     lab.run(&format!("run stop {SERVER} app-2 --yes")).exits(2, "is locked");
     lab.run(&format!("delete {SERVER} app-2 --yes")).exits(2, "is locked");
-    lab.run(&format!("update {SERVER} app-1 --set tags+=a/b --yes")).exits(2, "must match");
+    lab.run(&format!("update {SERVER} app-1 --set tags+=a/b --yes")).exits(2, "must be free of , and /");
     lab.run(&format!("delete {VOLUME} data-1 --yes")).exits(2, "detach it first");
     lab.run(&format!("update {VOLUME} data-1 --set size=1 --yes")).exits(2, "size: a volume cannot shrink");
     lab.run(&format!("create {VOLUME} --set size=1 --set volumeType=standrd --yes")).exits(2, "did you mean standard?");
@@ -145,7 +133,7 @@ fn an_attach_or_a_detach_that_fails_after_acceptance_fails_the_job() {
     attach(&lab, "legacy-1", "scratch-2", "--set vendorOptions.ignoreVolumeConfirmation=true").exits(0, "unnoticed");
     post(&lab, "db-2", "metadata", json!({"metadata": {"sim_fail": "detach"}}));
     lab.run(&format!("delete {ATTACHMENT} data-2 --yes")).exits(1, "accepted the detach, which then failed");
-    assert_eq!(get(&lab, ATTACHMENT, "data-2")["status"], "in-use");
+    assert_eq!(lab.get(ATTACHMENT, "data-2")["status"], "in-use");
 }
 
 #[test]
@@ -158,12 +146,12 @@ fn a_shared_volume_takes_its_servers_one_at_a_time() {
             scope.spawn(move || attach(lab, server, "shared-1", "--set multiattach=true").ok());
         }
     });
-    assert_eq!(get(lab, VOLUME, "shared-1")["servers"], 3);
+    assert_eq!(lab.get(VOLUME, "shared-1")["servers"], 3);
     attach(lab, "db-1", "shared-1", "").exits(2, "multiattach: must be on");
     lab.run(&format!("delete {ATTACHMENT} shared-1 --yes")).exits(2, "could be any of these");
     lab.run(&format!("delete {ATTACHMENT} app-1/shared-1 --yes --no-wait")).ok();
     lab.run(&format!("delete {ATTACHMENT} app-2/shared-1 --yes")).ok();
-    assert_eq!(get(lab, VOLUME, "shared-1")["servers"], 1);
+    assert_eq!(lab.get(VOLUME, "shared-1")["servers"], 1);
 }
 
 #[test]
@@ -171,7 +159,7 @@ fn an_edit_is_a_detach_and_an_attach_and_needs_leave_to_destroy() {
     let lab = Lab::new();
     let edit = format!("update {ATTACHMENT} wal-1 --set tag=journal");
     assert_eq!(Vec::from_iter(lab.planned(&edit).iter().map(|request| &request["method"])), ["DELETE", "POST"]);
-    assert!(consequences(&lab, &edit).contains("db-1 loses the disk wal-1"));
+    assert!(lab.consequences(&edit).contains("db-1 loses the disk wal-1"));
     lab.run(&format!("{edit} --yes")).exits(2, "--allow destroy");
     assert_eq!(lab.planned(&format!("update {ATTACHMENT} wal-1 --set multiattach=true")).len(), 0);
 }
@@ -215,7 +203,7 @@ fn a_tag_that_cannot_be_read_back_plans_no_detach() {
 #[test]
 fn attachments_work_without_cinder() {
     let lab = Lab::new();
-    let volume = id(&lab, VOLUME, "scratch-1");
+    let volume = lab.id(VOLUME, "scratch-1");
     lab.call(ACCOUNT, "PUT", "/_sim/release", &json!({"nova": 93}));
     attach(&lab, "app-1", "scratch-1", "").exits(2, "volumeId: must be an id");
     attach(&lab, "app-1", &volume, "").exits(0, "no Cinder");
@@ -241,7 +229,7 @@ fn power_actions_reach_their_state_and_repeat_as_nothing() {
     for (action, status) in [("stop", "SHUTOFF"), ("start", "ACTIVE"), ("reboot", "ACTIVE"), ("hard-reboot", "ACTIVE")]
     {
         run(action).ok();
-        let server = get(&lab, SERVER, "app-1");
+        let server = lab.get(SERVER, "app-1");
         assert_eq!((&server["status"], &server["task"]), (&json!(status), &Value::Null));
     }
     assert!(run("start").ok().out.contains("nothing to do"));
@@ -252,7 +240,7 @@ fn power_actions_reach_their_state_and_repeat_as_nothing() {
 #[test]
 fn deleting_a_server_says_which_volumes_go_with_it() {
     let lab = Lab::new();
-    let said = consequences(&lab, &format!("delete {SERVER} db-1"));
+    let said = lab.consequences(&format!("delete {SERVER} db-1"));
     assert!(said.contains("db-1-root is deleted with it") && said.contains("wal-1 is detached, and stays"), "{said}");
     lab.run(&format!("delete {SERVER} db-1 --yes")).ok();
     assert_eq!(lab.names(ATTACHMENT), ["data-2", "dr-data"]);
@@ -269,7 +257,7 @@ fn volumes_in_error_or_unattached_need_attention() {
     let lab = Lab::new();
     let names = lab.names(&format!("attention --account {ACCOUNT}"));
     assert_eq!(names, ["restore-1", "scratch-1", "scratch-2", "shared-1"]);
-    assert!(get(&lab, VOLUME, "restore-1")["outputs"]["error"].is_string());
+    assert!(lab.get(VOLUME, "restore-1")["outputs"]["error"].is_string());
 }
 
 #[test]
@@ -320,7 +308,7 @@ async fn a_long_list_of_servers_is_polled_for_what_changed() {
 
 /// Applies seeded patches, each of some of the fields that `values` gives.
 fn edits_read_back(lab: &Lab, kind: &str, target: &str, mut values: impl FnMut(&mut fastrand::Rng) -> Value) {
-    let (mut random, mut id) = (fastrand::Rng::with_seed(7), id(lab, kind, target));
+    let (mut random, mut id) = (fastrand::Rng::with_seed(7), lab.id(kind, target));
     for _ in 0..8 {
         let mut patch = values(&mut random);
         patch.as_object_mut().unwrap().retain(|_, _| random.u8(..3) > 0);
@@ -336,8 +324,8 @@ fn word(random: &mut fastrand::Rng) -> &'static str {
 fn any_edit_of_an_attachment_reads_back() {
     let lab = Lab::new();
     attach(&lab, "app-1", "scratch-1", "").ok();
-    let servers = ["app-1", "app-2"].map(|name| id(&lab, SERVER, name));
-    let volumes = ["scratch-1", "scratch-2", "shared-1"].map(|name| id(&lab, VOLUME, name));
+    let servers = ["app-1", "app-2"].map(|name| lab.id(SERVER, name));
+    let volumes = ["scratch-1", "scratch-2", "shared-1"].map(|name| lab.id(VOLUME, name));
     edits_read_back(&lab, ATTACHMENT, "scratch-1", |random| {
         let tag = random.bool().then(|| word(random));
         json!({"instanceId": random.choice(&servers), "volumeId": random.choice(&volumes), "tag": tag})

@@ -6,7 +6,7 @@ use fleetdeck::clouds::{Connection, cloud_named, kind_named, kinds};
 use fleetdeck::settings::{Account, SecretSource};
 use serde_json::{Value, json};
 
-use crate::support::Lab;
+use crate::support::{Lab, reply};
 
 const SERVER: &str = "scaleway.server";
 const CREATE: &str = "create scaleway.server --set name=new --set type=DEV1-S --set image=ubuntu_jammy";
@@ -49,10 +49,6 @@ fn consequences(lab: &Lab, line: &str, severity: &str) -> String {
     chosen.map(|said| said["text"].as_str().unwrap()).collect::<Vec<_>>().join("\n")
 }
 
-fn refusal(status: u16, body: Value) -> Value {
-    json!({"reply": {"status": status, "body": body.to_string()}})
-}
-
 #[test]
 fn every_example_round_trips() {
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("assets/examples");
@@ -85,7 +81,7 @@ fn servers_list_with_prices_private_addresses_and_findings() {
 #[test]
 fn a_side_list_that_fails_costs_only_what_it_tells() {
     let lab = lab();
-    let denied = refusal(403, json!({"type": "permissions_denied", "message": "insufficient permissions"}));
+    let denied = reply(403, json!({"type": "permissions_denied", "message": "insufficient permissions"}));
     lab.inject(
         "prod",
         ["/products/", "/ipam/", "/block/"].map(|target| json!({"target": target, "effect": denied})).into(),
@@ -95,7 +91,7 @@ fn a_side_list_that_fails_costs_only_what_it_tells() {
     let volumes = lab.run("list scaleway.volume -o json").exits(0, "Block API are left out").json();
     assert_eq!(volumes.as_array().unwrap().len(), 2);
     lab.run("run stop scaleway.server web-1 --yes").ok();
-    lab.inject("prod", json!([{"target": "/block/v1/zones/fr-par-1", "effect": refusal(400, json!({}))}]));
+    lab.inject("prod", json!([{"target": "/block/v1/zones/fr-par-1", "effect": reply(400, json!({}))}]));
     lab.run("list scaleway.volume").exits(3, "fr-par-1");
 }
 
@@ -270,7 +266,7 @@ fn a_refused_type_change_brings_it_back_too() {
     let lab = lab();
     let cores = json!({"resource": "cores", "quota": 8, "current": 8});
     let full = json!({"type": "quotas_exceeded", "message": "quota exceeded", "details": [cores]});
-    lab.inject("prod", json!([{"method": "PATCH", "effect": refusal(403, full)}]));
+    lab.inject("prod", json!([{"method": "PATCH", "effect": reply(403, full)}]));
     for (name, kind, status) in [("web-1", "PRO2-XXS", "running"), ("standby-1", "DEV1-L", "stopped in place")] {
         lab.run(&format!("update scaleway.server {name} --set type=PRO2-XS --yes --allow downtime"))
             .exits(1, "cores is at 8 of 8");
@@ -322,7 +318,7 @@ fn a_new_image_replaces_the_server_and_moves_what_it_had() {
     assert!(consequences(&lab, replace, "replace").contains("A change of image"));
     lab.run(&format!("{replace} --yes --allow downtime")).exits(2, "--allow destroy");
 
-    lab.inject("prod", json!([{"method": "POST", "times": 1, "effect": refusal(400, json!({"message": "no room"}))}]));
+    lab.inject("prod", json!([{"method": "POST", "times": 1, "effect": reply(400, json!({"message": "no room"}))}]));
     lab.run(&format!("{replace} --yes --allow downtime,destroy")).exits(1, "no room");
     assert_eq!(get(&lab, "server", &old)["status"], "running");
 
@@ -439,7 +435,7 @@ fn a_create_whose_reply_is_lost_is_found_and_never_taken_for_an_older_namesake()
 fn a_write_waits_for_what_is_in_transit() {
     let lab = lab();
     let busy = json!({"type": "transient_state", "resource": "volume", "current_state": "snapshotting"});
-    lab.inject("prod", json!([{"method": "PATCH", "times": 1, "effect": refusal(409, busy)}]));
+    lab.inject("prod", json!([{"method": "PATCH", "times": 1, "effect": reply(409, busy)}]));
     lab.edit_reads_back("scaleway.volume", "db-1-data", &json!({"sizeInGb": 250}));
     assert_eq!(writes(&lab), ["PATCH volumes"; 2]);
 }
@@ -447,7 +443,7 @@ fn a_write_waits_for_what_is_in_transit() {
 #[test]
 fn a_create_that_fails_halfway_says_what_is_billed() {
     let lab = lab();
-    lab.inject("prod", json!([{"target": "/action", "effect": refusal(400, json!({"message": "no room"}))}]));
+    lab.inject("prod", json!([{"target": "/action", "effect": reply(400, json!({"message": "no room"}))}]));
     let ran = lab.run(&format!("{CREATE} --yes")).exits(1, "no room");
     assert!((ran.out + &ran.err).contains("server new and its root volume"));
 }

@@ -9,17 +9,9 @@ const INSTANCE: &str = "yandex.instance";
 const GROUPS: &str = "/compute/v1/instanceGroups";
 const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/assets/examples/yandex.instance-group/fixed-size.yaml");
 
-/// The consequences of a command, one a line, each after its severity.
-#[track_caller]
-fn consequences(lab: &Lab, line: &str) -> String {
-    let plan = lab.json(&format!("{line} --dry-run"));
-    let brief = |said: &Value| format!("{}: {}\n", said["severity"].as_str().unwrap(), said["text"].as_str().unwrap());
-    plan["consequences"].as_array().unwrap().iter().map(brief).collect()
-}
-
 #[track_caller]
 fn assert_says(lab: &Lab, line: &str, words: &str) {
-    let said = consequences(lab, line);
+    let said = lab.consequences(line);
     assert!(said.contains(words), "{line}\nsays {said}not {words}");
 }
 
@@ -27,12 +19,8 @@ fn edit(group: &str, assignments: &str) -> String {
     assignments.split(' ').fold(format!("update {GROUP} {group}"), |line, set| format!("{line} --set '{set}'"))
 }
 
-fn get(lab: &Lab, kind: &str, name: &str) -> Value {
-    lab.json(&format!("get {kind} {name}"))
-}
-
 fn path_of(lab: &Lab, group: &str) -> String {
-    format!("{GROUPS}/{}", get(lab, GROUP, group)["id"].as_str().unwrap())
+    format!("{GROUPS}/{}", lab.get(GROUP, group)["id"].as_str().unwrap())
 }
 
 /// The group as the cloud holds it.
@@ -53,7 +41,7 @@ fn meddle(lab: &Lab, group: &str, mask: &str, change: impl FnOnce(&mut Value)) {
 }
 
 fn machines(lab: &Lab, group: &str) -> Vec<Value> {
-    let instances = get(lab, GROUP, group)["outputs"]["instances"].take();
+    let instances = lab.get(GROUP, group)["outputs"]["instances"].take();
     instances.as_array().unwrap().iter().map(|instance| instance["instanceId"].clone()).collect()
 }
 
@@ -196,7 +184,7 @@ fn what_is_known_to_be_refused_is_not_sent() {
         |assignments: &str, words| drop(lab.run(&(edit("frontend", assignments) + " --dry-run")).exits(2, words));
     let template = |assignment, words| refused(&format!("instanceTemplate.{assignment}"), words);
     refused("name=api", "name: the folder already has a group api");
-    refused("name=Web", "name: must match");
+    refused("name=Web", "name: must be up to 63 lower-case");
     refused("folderId=staging", "folderId: cannot change");
     refused("labels.Team.x=a", "labels.Team.x: the key must be a lower-case letter");
     refused("serviceAccountId=group-manger", "did you mean group-manager?");
@@ -268,7 +256,7 @@ fn an_opportunistic_group_rolls_when_it_turns_proactive() {
     let change = edit("ingest", "deployPolicy.strategy=proactive");
     lab.run(&format!("{change} --yes")).exits(2, "--allow downtime");
     lab.run(&format!("{change} --yes --allow downtime")).ok();
-    assert_eq!(get(&lab, GROUP, "ingest")["health"], "ok");
+    assert_eq!(lab.get(GROUP, "ingest")["health"], "ok");
 }
 
 #[test]
@@ -285,7 +273,7 @@ fn a_group_stops_starts_rolls_and_keeps_a_record() {
     let run = |action: &str| lab.run(&format!("run {action} {GROUP} ingest --yes")).ok().out;
     for (action, status) in [("stop", "STOPPED"), ("stop", "STOPPED"), ("start", "ACTIVE")] {
         run(action);
-        assert_eq!(get(&lab, GROUP, "ingest")["status"], status);
+        assert_eq!(lab.get(GROUP, "ingest")["status"], status);
     }
     assert_eq!(lab.writes("ya").len(), 2);
 
@@ -370,16 +358,16 @@ fn a_list_at_rest_is_one_request() {
 fn an_instance_stops_starts_reboots_and_goes() {
     let lab = Lab::new();
     assert!(
-        get(&lab, INSTANCE, "bastion")["addresses"][1].as_str().unwrap().starts_with("10."),
+        lab.get(INSTANCE, "bastion")["addresses"][1].as_str().unwrap().starts_with("10."),
         "the public one is first"
     );
     for (action, status) in [("stop", "STOPPED"), ("stop", "STOPPED"), ("start", "RUNNING"), ("reboot", "RUNNING")] {
         lab.run(&format!("run {action} {INSTANCE} bastion --yes")).ok();
-        assert_eq!(get(&lab, INSTANCE, "bastion")["status"], status);
+        assert_eq!(lab.get(INSTANCE, "bastion")["status"], status);
     }
     assert_eq!(lab.writes("ya").len(), 3);
     let delete = format!("delete {INSTANCE} bastion");
-    let said = consequences(&lab, &delete);
+    let said = lab.consequences(&delete);
     assert!(said.starts_with("destroy: The machine is destroyed, with 1 disk") && !said.contains("group"), "{said}");
     lab.run(&format!("{delete} --yes")).ok();
     assert!(!lab.names(INSTANCE).contains(&"bastion".into()));
@@ -467,7 +455,7 @@ fn any_valid_edit_of_a_group_reads_back() {
 #[test]
 fn any_valid_edit_of_an_instance_reads_back() {
     let (lab, mut random) = (Lab::new(), fastrand::Rng::with_seed(5));
-    let id = get(&lab, INSTANCE, "bastion")["id"].take();
+    let id = lab.get(INSTANCE, "bastion")["id"].take();
     for _ in 0..10 {
         let field = ["name", "labels", "description"][random.usize(..3)];
         let word = format!("w_{}", random.u8(..));

@@ -93,7 +93,7 @@ def test_the_first_screens_form_adds_an_account(operator, sim, desktop, terminal
     console = terminal([str(BINARY)], operator.env)
     for pattern, keys in [
         ("press n", "nvultr\r"),
-        ("Add a Vultr account", f"\t{vultr['secret']}\t\t{vultr['endpoint']}\x13"),
+        ("New Vultr account", f"\t{vultr['secret']}\t\t{vultr['endpoint']}\x13"),
         ("in the system keyring", "\r"),
         ("4 node pools", "q"),
     ]:

@@ -22,9 +22,10 @@ pub const VARIABLES: [Syntax; 2] =
     [Syntax { pattern: "^[a-zA-Z0-9._-]+$", most: 128, words: "letters, digits and ._-" }, any_text(128)];
 pub const METRIC_LABELS: [Syntax; 2] = [
     Syntax { pattern: "^[a-zA-Z][0-9a-zA-Z_]*$", most: 32, words: "a letter, then letters, digits and _" },
-    Syntax { pattern: METRIC, most: 199, words: "a letter, a digit or ./@_, then those, spaces and ,:;()[]<>-" },
+    Syntax { pattern: METRIC, most: 199, words: METRIC_IN_WORDS },
 ];
 pub const METRIC: &str = r"^[a-zA-Z0-9./@_][ 0-9a-zA-Z./@_,:;()\[\]<>-]{0,198}$";
+pub const METRIC_IN_WORDS: &str = "a letter, a digit or ./@_, then those, spaces and ,:;()[]<>-";
 
 pub struct Syntax {
     pattern: &'static str,

@@ -23,7 +23,7 @@ impl Form {
     pub fn draw(&mut self, canvas: &mut Canvas, area: Rect, extra_hints: Vec<Hint>) {
         let theme = canvas.theme;
         let size = if self.only.is_empty() { WIDTH } else { 64 };
-        let width = area.width.min(size).saturating_sub(4);
+        let width = Canvas::popup_width(area, size).saturating_sub(4);
         let column =
             self.lines.iter().filter(|line| line.role != Role::Submit).map(|line| self.label(line).width() + 3).max();
         let column = (column.unwrap_or(0) as u16).min(width / 2);

@@ -7,7 +7,7 @@ use crossterm::event::Event;
 use ratatui::layout::{Constraint, Margin, Position, Rect};
 use ratatui::style::Style;
 use ratatui::symbols::border::ROUNDED;
-use ratatui::text::{Line, Span};
+use ratatui::text::Span;
 use tui_input::Input;
 use tui_input::backend::crossterm::EventHandler;
 use unicode_width::UnicodeWidthStr;
@@ -77,10 +77,10 @@ impl Canvas<'_> {
     }
 
     /// Against the right edge. Gives what is left of the line.
-    pub fn right<'s>(&mut self, area: Rect, spans: impl IntoIterator<Item = Span<'s>>) -> Rect {
-        let line = Line::from_iter(spans);
-        let width = line.width().min(area.width.into()) as u16;
-        self.text(Rect { x: area.right() - width, width, ..area }, line.spans);
+    pub fn right<'s>(&mut self, area: Rect, spans: impl IntoIterator<Item = Span<'s>, IntoIter: Clone>) -> Rect {
+        let spans = spans.into_iter();
+        let width = spans.clone().map(|span| span.width()).sum::<usize>().min(area.width.into()) as u16;
+        self.text(Rect { x: area.right() - width, width, ..area }, spans);
         Rect { width: area.width - width, ..area }
     }
 
@@ -123,9 +123,7 @@ impl Canvas<'_> {
         hints: &[Hint],
     ) -> Rect {
         let height = u16::try_from(height + 2).unwrap_or(u16::MAX);
-        // A narrow margin would show only scraps of what is behind.
-        let width = if area.width.saturating_sub(width) < 8 { area.width } else { width };
-        let area = area.centered(Constraint::Length(width), Constraint::Length(height));
+        let area = area.centered(Constraint::Length(Self::popup_width(area, width)), Constraint::Length(height));
         self.picture.stroke(area, Ink::Erase, Style::new());
         self.tint(area, self.theme.base);
         let inside = self.frame(area, style);
@@ -133,6 +131,11 @@ impl Canvas<'_> {
         self.hints(Self::edge(area, usize::from(area.height).max(2) - 1), hints, 1);
         self.picture.cursor = None;
         inside.inner(Margin::new(1, 0))
+    }
+
+    /// A narrow margin would show only scraps of what is behind, so the box takes it.
+    pub fn popup_width(area: Rect, wanted: u16) -> u16 {
+        if area.width.saturating_sub(wanted) < 8 { area.width } else { wanted }
     }
 
     /// The part of a box's top or bottom line that is between its corners.

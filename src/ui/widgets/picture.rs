@@ -135,6 +135,7 @@ fn differing_columns(old: &[Stroke], new: &[Stroke], width: u16) -> Vec<Range<u1
     if old == new {
         return Vec::new();
     }
+
     if old.iter().chain(new).any(|stroke| matches!(stroke.ink, Ink::Graphemes(_))) {
         return std::iter::once(0..width).collect();
     }

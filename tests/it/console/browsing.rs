@@ -14,7 +14,7 @@ fn with_no_account_the_first_screen_says_what_to_do() {
     command.env_clear().env("HOME", home.path()).current_dir(home.path());
     let console = Console::start(&command, 80, 24);
     snapshot(console.sees("fleetdeck --demo"), "welcome");
-    snapshot(console.press("nvultr\r").sees("Add a Vultr account"), "login");
+    snapshot(console.press("nvultr\r").sees("New Vultr account"), "login");
     Lab::finish(&mut command).exits(2, "fleetdeck list");
 }
 
@@ -75,7 +75,12 @@ fn marked_rows_that_the_filter_hides_are_named_in_the_dialog() {
     let lab = Lab::new();
     let console = lab.console("scaleway.server");
     console.sees("12 servers").press("  /api-2\r\x04").sees("Delete 2 servers").sees("api-1 .* hidden by the filter");
-    console.sees("Type 2 to confirm").sees("enter apply").press("y\r").escape_to("2 marked");
+    console
+        .sees("Type 2 to confirm")
+        .sees("enter apply")
+        .press("y\r")
+        .sees("y +✗ does not match")
+        .escape_to("2 marked");
     assert_eq!(lab.writes("prod").len(), 0);
 }
 

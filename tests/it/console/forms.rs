@@ -76,7 +76,7 @@ fn a_form_starts_from_a_copy_of_the_row() {
     console
         .sees("batch")
         .press("n")
-        .sees("ctrl-r copy the row")
+        .sees("ctrl-r like the row")
         .press("\x12")
         .sees("batch-copy")
         .press("\x13")

@@ -38,10 +38,7 @@ fn each_screen_of_a_pools_life() {
     super::snapshot(console.sees(r"\d machines.*! \d+ need attention"), "home");
     super::snapshot(console.press("5n").sees("New node pool"), "form");
     super::snapshot(console.press("prod\redge\r\r").sees("vc2-1c-2gb"), "picker");
-    super::snapshot(
-        console.press("vc2-4c-8gb\r0\x13").sees("must be at least 1").sees(r"\$0.00"),
-        "form_with_a_bad_value",
-    );
+    super::snapshot(console.press("vc2-4c-8gb\r0\x13").sees("must be at least 1"), "form_with_a_bad_value");
     super::snapshot(console.press("2").sees(r"\$80.00").press("\x13").sees("y apply"), "confirmation");
     super::snapshot(console.press("r").sees("POST"), "requests");
     console

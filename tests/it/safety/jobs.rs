@@ -65,6 +65,50 @@ fn after_kill_9_the_rest_is_planned_from_the_live_state() {
     assert_eq!(web_1(&lab), json!(["running", "PRO2-XS"]));
 }
 
+/// Runs a write whose first request of this method and target is refused, and gives its job's id.
+fn cut_at(lab: &Lab, method: &str, target: &str, write: &str) -> Value {
+    lab.inject("prod", json!([{"method": method, "target": target, "times": 1, "effect": reply(400, "{}")}]));
+    lab.run(&format!("{write} --yes -o json")).exits(1, "400").json()["job"].take()
+}
+
+#[test]
+fn a_delete_resumes_with_what_was_ticked_though_its_server_is_gone() {
+    let lab = Lab::new();
+    let root = lab.get(SERVER, "web-1")["outputs"]["volumes"][0]["volumeId"].take();
+    let delete = format!("delete {SERVER} web-1 --set deleteIps=192.0.2.3 --set rootVolume.deleteOnTermination=true");
+    let job = cut_at(&lab, "DELETE", "/volumes/", &delete);
+    lab.run(&format!("jobs {job} --resume --yes")).exits(2, "--allow destroy");
+
+    let console = lab.console("-- jobs");
+    console.sees("Delete server web-1").press("/web-1 server\rr").sees("Delete volume").sees("one part of the job");
+    lab.run(&format!("jobs {job} --resume --yes --allow destroy")).exits(0, "Nothing is left");
+    lab.run(&format!("get scaleway.volume {root}")).exits(1, "no volume");
+    lab.run("get scaleway.ip 192.0.2.3").exits(1, "no IP");
+}
+
+#[test]
+fn a_replacement_resumes_with_the_user_data_that_it_has_delivered() {
+    let lab = Lab::new();
+    let old = lab.id(SERVER, "web-1");
+    let replace = format!("update {SERVER} web-1 --set image=debian_bookworm --set cloudInit=hello --allow destroy");
+    let job = cut_at(&lab, "POST", &format!("{old}/action"), &replace);
+    lab.run(&format!("jobs {job} --resume --yes --allow destroy")).ok();
+    let (server, args) = (lab.get(SERVER, "web-1"), lab.args(SERVER, "web-1"));
+    assert_ne!(server["id"], old);
+    assert_eq!((&server["status"], &server["addresses"][0]), (&json!("running"), &json!("192.0.2.3")));
+    assert_eq!((&args["image"], &args["userData"]["cloud-init"]), (&json!("debian_bookworm"), &json!("hello")));
+}
+
+#[test]
+fn a_create_that_is_resumed_twice_is_made_once() {
+    let lab = Lab::new();
+    let job = cut_at(&lab, "POST", "/volumes", "create scaleway.volume --set name=once --set sizeInGb=10");
+    for _ in 0..2 {
+        lab.run(&format!("jobs {job} --resume --yes")).ok();
+    }
+    assert_eq!(lab.names("scaleway.volume --filter once"), ["once"]);
+}
+
 #[test]
 fn a_create_whose_reply_never_comes_is_unknown_and_is_not_resumed() {
     let lab = Lab::new();

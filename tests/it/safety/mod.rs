@@ -12,16 +12,11 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use serde_json::{Value, json};
-
 use crate::support::Lab;
+use crate::support::reply;
 
 const POOL: &str = "vultr.node-pool";
 const SERVER: &str = "scaleway.server";
-
-fn reply(status: u16, body: impl ToString) -> Value {
-    json!({"reply": {"status": status, "body": body.to_string()}})
-}
 
 #[track_caller]
 fn until(mut done: impl FnMut() -> bool) {

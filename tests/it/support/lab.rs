@@ -111,6 +111,25 @@ impl Lab {
     }
 
     #[track_caller]
+    pub fn get(&self, kind: &str, target: &str) -> Value {
+        self.json(&format!("get {kind} '{target}'"))
+    }
+
+    #[track_caller]
+    pub fn id(&self, kind: &str, target: &str) -> String {
+        self.get(kind, target)["id"].as_str().unwrap().into()
+    }
+
+    /// What a dry run says, as lines of `severity: text`.
+    #[track_caller]
+    pub fn consequences(&self, line: &str) -> String {
+        let plan = self.json(&format!("{line} --dry-run"));
+        let brief =
+            |said: &Value| format!("{}: {}\n", said["severity"].as_str().unwrap(), said["text"].as_str().unwrap());
+        plan["consequences"].as_array().unwrap().iter().map(brief).collect()
+    }
+
+    #[track_caller]
     pub fn args(&self, kind: &str, target: &str) -> Value {
         self.json(&format!("get {kind} '{target}'  --show-secrets"))["args"].take()
     }
@@ -197,6 +216,11 @@ impl Lab {
         assert!(reply[9..].starts_with('2'), "{method} {target}: {reply}");
         serde_json::from_str(reply.split_once("\r\n\r\n").unwrap().1).unwrap_or_default()
     }
+}
+
+/// The simulator's effect that answers in the cloud's place.
+pub fn reply(status: u16, body: impl ToString) -> Value {
+    json!({"reply": {"status": status, "body": body.to_string()}})
 }
 
 pub(super) fn is_write(seen: &Value) -> bool {

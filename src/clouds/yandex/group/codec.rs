@@ -156,10 +156,10 @@ fn at<'a>(root: &'a Value, path: &str) -> &'a Value {
 /// Null takes the value out, and with it each message on the way that it leaves empty.
 fn put(root: &mut Value, path: &str, value: Value) {
     if path.is_empty() {
-        return if value.is_null() {
-        } else {
-            *root = value
-        };
+        if !value.is_null() {
+            *root = value;
+        }
+        return;
     }
     let (key, rest) = path.split_once('.').unwrap_or((path, ""));
     let mut fields = if let Value::Object(fields) = root.take() { fields } else { Map::new() };

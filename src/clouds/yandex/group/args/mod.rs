@@ -11,6 +11,7 @@ pub use template::{Disk, DiskParams, Resources, Template};
 use crate::clouds::prelude::*;
 
 const NAME: &str = "^[a-z]([-a-z0-9]{0,61}[a-z0-9])?$";
+const NAME_IN_WORDS: &str = "up to 63 lower-case letters, digits and dashes, from a letter to a letter or digit";
 
 /// Like machines that Yandex Cloud makes from one template, and scales, heals and updates by its policies.
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -19,6 +20,7 @@ pub struct GroupArgs {
     /// The group's name, unique in its folder: lower-case letters, digits and dashes.
     #[serde(default)]
     #[schemars(pattern(NAME), transform = common)]
+    #[schemars(transform = spelled(NAME_IN_WORDS))]
     pub name: String,
     /// The folder that holds it. Default: the account's.
     #[serde(default)]

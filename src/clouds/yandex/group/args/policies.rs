@@ -1,8 +1,8 @@
 //! How a group scales, spreads, rolls, checks its instances, and joins balancers.
 
-use super::{NAME, number};
+use super::{NAME, NAME_IN_WORDS, number};
 use crate::clouds::prelude::*;
-use crate::clouds::yandex::maps::METRIC;
+use crate::clouds::yandex::maps::{METRIC, METRIC_IN_WORDS};
 
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -68,6 +68,7 @@ pub struct CustomRule {
     metric_type: String,
     /// The metric's name.
     #[schemars(pattern(METRIC))]
+    #[schemars(transform = spelled(METRIC_IN_WORDS))]
     metric_name: String,
     /// The value to keep to for each instance. Above 0.
     pub(super) target: f64,
@@ -185,6 +186,7 @@ pub struct Balancer {
     /// The name of the target group, which the instance group makes and owns.
     #[serde(default)]
     #[schemars(pattern(NAME), transform = common)]
+    #[schemars(transform = spelled(NAME_IN_WORDS))]
     pub target_group_name: String,
     /// A note on the target group.
     #[serde(default)]

@@ -69,9 +69,9 @@ impl GroupArgs {
             "needs a health check; add one, or set this to null",
         );
         for (field, balancer) in self.balancers() {
-            balancer
-                .iter()
-                .for_each(|it| rules.at(field).map("targetGroupLabels", &it.target_group_labels, maps::LABELS));
+            if let Some(balancer) = balancer {
+                rules.at(field).map("targetGroupLabels", &balancer.target_group_labels, maps::LABELS);
+            }
         }
     }
 
@@ -87,7 +87,9 @@ impl GroupArgs {
         for (field, auto) in
             [("scalePolicy.autoScale", &scale.auto_scale), ("scalePolicy.testAutoScale", &scale.test_auto_scale)]
         {
-            auto.iter().for_each(|auto| auto.check(rules, field, self.allocation_policy.zones.len()));
+            if let Some(auto) = auto {
+                auto.check(rules, field, self.allocation_policy.zones.len());
+            }
         }
     }
 }

@@ -4,9 +4,12 @@ use super::number;
 use crate::clouds::prelude::*;
 
 const DEVICE: &str = "^[a-z][-_0-9a-z]{0,19}$";
+const DEVICE_IN_WORDS: &str = "a lower-case letter, then up to 19 of those, digits, - and _";
 /// Braces, for variables.
 const REFERENCE: &str = "^[-a-zA-Z0-9._{}]*$";
+const REFERENCE_IN_WORDS: &str = "letters, digits and -._{}";
 const ADDRESS: &str = "^[-a-zA-Z0-9._{}:]*$";
+const ADDRESS_IN_WORDS: &str = "an address, or a {variable} that stands for one";
 pub(super) const READ_WRITE: &str = "READ_WRITE";
 
 #[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -89,10 +92,12 @@ pub struct Disk {
     /// A disk that exists, or a variable that names one for each instance.
     #[serde(default)]
     #[schemars(length(max = 128), pattern(REFERENCE))]
+    #[schemars(transform = spelled(REFERENCE_IN_WORDS))]
     pub(super) disk_id: String,
     /// The name that the disk has under /dev/disk/by-id.
     #[serde(default)]
     #[schemars(pattern(DEVICE))]
+    #[schemars(transform = spelled(DEVICE_IN_WORDS))]
     pub device_name: String,
     /// Whether instances can write to it. They must, to a boot disk.
     #[serde(default = "read_write")]
@@ -147,6 +152,7 @@ pub struct NetworkInterface {
     /// A reserved public address, as a variable that names one for each instance.
     #[serde(default)]
     #[schemars(pattern(REFERENCE))]
+    #[schemars(transform = spelled(REFERENCE_IN_WORDS))]
     pub(super) nat_ip_address: String,
     /// DNS records for the public address.
     #[serde(default)]
@@ -158,6 +164,7 @@ pub struct NetworkInterface {
     /// A chosen private address, as a variable that names one for each instance.
     #[serde(default)]
     #[schemars(pattern(ADDRESS))]
+    #[schemars(transform = spelled(ADDRESS_IN_WORDS))]
     pub(super) ip_address: String,
     /// DNS records for the private address.
     #[serde(default)]
@@ -169,6 +176,7 @@ pub struct NetworkInterface {
     /// A chosen IPv6 address, as a variable that names one for each instance.
     #[serde(default)]
     #[schemars(pattern(ADDRESS))]
+    #[schemars(transform = spelled(ADDRESS_IN_WORDS))]
     pub(super) ipv6_address: String,
     /// DNS records for the IPv6 address.
     #[serde(default)]
