@@ -8,7 +8,7 @@ use super::Survey;
 use crate::clouds::{AnyKind, Connection, kind_named};
 use crate::model::args::{Change, Field, Op, Path, apply};
 use crate::model::text::suggestion;
-use crate::model::{Choice, Fault, Problem, Result, Rules};
+use crate::model::{Choice, Fault, Problem, Result};
 
 /// For an id, the name to show.
 pub type Names = HashMap<String, String>;
@@ -50,13 +50,14 @@ async fn candidates(kind: &AnyKind, on: &Connection, source: &str, draft: &Value
 }
 
 /// Puts ids in place of the names in `changes`, source by source, as a later one may depend on an earlier.
+/// Gives the names of the ids, and what could not be told.
 pub async fn resolve(
     kind: &AnyKind,
     on: &Connection,
     root: &Field,
     base: &Value,
     changes: &mut [Change],
-) -> Result<Names> {
+) -> Result<(Names, Vec<Problem>)> {
     let (mut names, mut problems) = (Names::new(), Vec::new());
     let mut in_use = Vec::new();
     each_pick(root, &Path::default(), &mut base.clone(), &mut |_, _, id| in_use.push(id.clone()));
@@ -77,7 +78,7 @@ pub async fn resolve(
         }
         names.extend(found.choices.into_iter().map(|choice| (choice.value, choice.name)));
     }
-    Rules(problems).finish().map(|()| names)
+    Ok((names, problems))
 }
 
 /// In the order of the fields.

@@ -135,36 +135,23 @@ async fn draw_up(on: Arc<Connection>, mut intent: Intent, naming: Naming) -> Res
         (Verb::Update(_), Some(live)) => live.snapshot.args.clone(),
         _ => json!({}),
     };
-    let names = match naming {
+    let (names, unknown) = match naming {
         Naming::AsTyped => names::resolve(kind, &on, fields, &base, &mut intent.changes).await?,
-        Naming::ById => Names::new(),
+        Naming::ById => Default::default(),
     };
-    let mut wanted = args::apply(fields, &base, &intent.changes)?;
-    Rules(fields.missing(&wanted)).finish()?;
-
-    let (diff, mut plan) = match (&intent.verb, &live) {
-        (Verb::Act { action, .. }, Some(live)) => {
-            Rules(fields.problems(&wanted)).finish()?;
-            match kind.act(&on, live, action, wanted.clone()).await? {
-                Effect::Plan(plan) => (Vec::new(), *plan),
-                _ => return Err(Fault::invalid(format!("{action} changes nothing"))),
-            }
-        }
-        (_, Some(live)) => {
-            let (diff, steering) = settle_edit(kind, live, &mut wanted, &intent.changes)?;
-            intent.changes = diff.iter().cloned().chain(steering).collect();
-            let plan = if diff.is_empty() { Plan::default() } else { kind.update(&on, live, &wanted).await? };
-            (diff, plan)
-        }
-        (_, None) => {
-            Rules(fields.problems(&wanted)).finish()?;
-            let defaults = fields.defaults();
-            let diff = args::diff(fields, &defaults, &args::apply(fields, &defaults, &intent.changes)?);
-            let (settled, broken) = kind.settle(&wanted, None)?;
-            Rules(broken).finish()?;
-            wanted = fields.tidy(&settled);
-            (diff.into_iter().map(Change::insisted).collect(), kind.create(&on, &wanted).await?)
-        }
+    // All that is wrong is said at once, so that a form takes one round of corrections.
+    let (wanted, diff) = match settle(kind, &mut intent, &base, live.as_ref()) {
+        Err(fault) if !unknown.is_empty() => return Err([unknown, fault.problems].concat().into()),
+        settled => Rules(unknown).finish().and(settled)?,
+    };
+    let mut plan = match (&intent.verb, &live) {
+        (Verb::Act { action, .. }, Some(live)) => match kind.act(&on, live, action, wanted.clone()).await? {
+            Effect::Plan(plan) => *plan,
+            _ => return Err(Fault::invalid(format!("{action} changes nothing"))),
+        },
+        (_, Some(_)) if diff.is_empty() => Plan::default(),
+        (_, Some(live)) => kind.update(&on, live, &wanted).await?,
+        (_, None) => kind.create(&on, &wanted).await?,
     };
 
     let row = live.map(|live| live.snapshot.row);
@@ -173,6 +160,28 @@ async fn draw_up(on: Arc<Connection>, mut intent: Intent, naming: Naming) -> Res
         plan.says(Severity::Warning, "Code manages this resource. The next deployment may undo the change.");
     }
     Ok(Proposal { intent, kind, fields, on, row, wanted, diff, names, plan })
+}
+
+/// The Args or options that are wanted, in their one spelling and within their rules, and how they differ from `base`.
+fn settle(kind: &AnyKind, intent: &mut Intent, base: &Value, live: Option<&Live>) -> Result<(Value, Vec<Change>)> {
+    let fields = intent.fields()?;
+    let mut wanted = args::apply(fields, base, &intent.changes)?;
+    let missing = fields.missing(&wanted);
+    if let (Verb::Update(_), Some(live)) = (&intent.verb, live) {
+        Rules(missing).finish()?;
+        let (diff, steering) = settle_edit(kind, live, &mut wanted, &intent.changes)?;
+        intent.changes = diff.iter().cloned().chain(steering).collect();
+        return Ok((wanted, diff));
+    }
+    Rules([missing, fields.problems(&wanted)].concat()).finish()?;
+    if intent.verb != Verb::Create {
+        return Ok((wanted, Vec::new()));
+    }
+    let (settled, broken) = kind.settle(&wanted, None)?;
+    Rules(broken).finish()?;
+    let defaults = fields.defaults();
+    let given = args::diff(fields, &defaults, &args::apply(fields, &defaults, &intent.changes)?);
+    Ok((fields.tidy(&settled), given.into_iter().map(Change::insisted).collect()))
 }
 
 /// Gives what differs by meaning, and the client-side values that steer the plan. Only changed fields are judged.

@@ -88,6 +88,16 @@ fn a_slip_is_named_for_what_it_is() {
 }
 
 #[test]
+fn a_wrong_name_and_a_broken_rule_are_said_together() {
+    let sets =
+        "clusterId=nosuch label=a plan=vc2-2c-4gb nodeQuantity=2 autoScaler=true minNodes=5".replace(' ', " --set ");
+    Lab::new()
+        .run(&format!("create {POOL} --set {sets}"))
+        .exits(2, "clusterId: nothing is called")
+        .exits(2, "maxNodes");
+}
+
+#[test]
 fn a_write_has_an_outcome_even_with_nothing_to_do() {
     let lab = Lab::new();
     for _ in 0..2 {

@@ -11,7 +11,7 @@ use fleetdeck::model::args::{Change, Field, Shape, apply, diff};
 use fleetdeck::settings::Settings;
 use fleetdeck::ui::{Abilities, App, Effect, Message, Picture};
 use ratatui::backend::{Backend, CrosstermBackend};
-use ratatui::layout::Rect;
+use ratatui::layout::{Position, Rect};
 use serde_json::{Value, json};
 
 use crate::support::{Stage, on_paused_time};
@@ -77,15 +77,15 @@ impl Glass {
     fn take(&mut self, picture: &Picture) -> String {
         let (changes, mut bytes) = (picture.changes_from(&self.shown), Vec::new());
         CrosstermBackend::new(&mut bytes).draw(changes.iter().map(|(x, y, cell)| (*x, *y, cell))).unwrap();
-        self.terminal.process(&bytes);
+        // This emulator gives the replacement character no cell.
+        self.terminal.process(String::from_utf8(bytes).unwrap().replace(char::REPLACEMENT_CHARACTER, "?").as_bytes());
         changes.iter().map(|(.., cell)| cell.symbol()).collect()
     }
 
-    /// Each cell that shows something.
-    fn looks(&self) -> Vec<(u16, u16, &str, vt100::Color, bool)> {
-        let cells = self.shown.area().positions().map(|at| (at, self.terminal.screen().cell(at.y, at.x).unwrap()));
-        let inked = cells.filter(|(_, cell)| !cell.contents().trim().is_empty());
-        inked.map(|(at, cell)| (at.x, at.y, cell.contents(), cell.fgcolor(), cell.inverse())).collect()
+    /// `None` for a blank.
+    fn look_at(&self, at: Position) -> Option<(&str, vt100::Color, bool)> {
+        let cell = self.terminal.screen().cell(at.y, at.x).filter(|cell| !cell.contents().trim().is_empty())?;
+        Some((cell.contents(), cell.fgcolor(), cell.inverse()))
     }
 }
 
@@ -154,7 +154,11 @@ async fn shake_the_console(cloud: &str, seed: u64) -> usize {
             let text = fresh.take(&picture);
             glass.take(&picture);
             assert!(!text.contains(char::is_control), "{place}: {text:?}");
-            assert_eq!(glass.looks(), fresh.looks(), "the changes do not add up to the picture: {place}");
+            let stray = area
+                .positions()
+                .map(|at| (at, glass.look_at(at), fresh.look_at(at)))
+                .find(|(_, ours, whole)| ours != whole);
+            assert_eq!(stray, None, "the changes do not add up to the picture: {place}");
             glass.shown = picture;
             shown_at = shown_at.or(app.is_asking().then_some(now));
             // Now and then the operator reads a plan, and agrees.

@@ -117,7 +117,7 @@ fn bad_members_and_labels_are_refused_before_any_write() {
     let lab = Lab::new();
     let update = |set: &str| lab.run(&format!("update upcloud.server-group web --set {set} --yes"));
     update("members+=db-1").exits(2, "db-1 is in the group db");
-    update("members+=cahce-1").exits(2, "there is no server cahce-1; did you mean cache-1?");
+    update("members+=cahce-1").exits(2, "nothing is called \"cahce-1\"; did you mean cache-1?");
     update("labels.x=1").exits(2, "labels.x: a key must be 2 to 32");
     update("labels._own=1").exits(2, "cannot start with _");
     update(&format!("labels.long={}", "a".repeat(256))).exits(2, "at most 255");

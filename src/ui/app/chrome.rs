@@ -71,24 +71,22 @@ impl App {
             .filter(|(shown, _)| *shown);
         let badges = badges.flat_map(|(_, badge)| [styled(badge, theme.warning.reversed()), styled(" ", Style::new())]);
         let line = canvas.text(line, [styled(" fleetdeck ", theme.accent.bold())].into_iter().chain(badges));
-        if home.is_some() {
-            let machines: usize = self.store.lists(Topic::Fleet).map(|rows| rows.len()).sum();
-            let among = if self.accounts.0.len() < self.known.0.len() {
-                format!(" of {}", self.known.0.len())
-            } else {
-                String::new()
-            };
-            let machines = if self.store.standing(Topic::Fleet, &self.accounts).is_whole() {
-                count(machines, "machine")
-            } else {
-                format!("{machines}+ machines")
-            };
-            canvas.text(
-                line,
-                [styled(format!(" {}{among} · {machines}", count(self.accounts.0.len(), "account")), theme.muted)],
-            );
-            return;
-        }
+        if home.is_some() { self.draw_counts(canvas, line) } else { self.draw_crumbs(canvas, line) }
+    }
+
+    fn draw_counts(&self, canvas: &mut Canvas, line: Rect) {
+        let machines = match self.store.lists(Topic::Fleet).map(|rows| rows.len()).sum::<usize>() {
+            all if self.store.standing(Topic::Fleet, &self.accounts).is_whole() => count(all, "machine"),
+            some => format!("{some}+ machines"),
+        };
+        let (shown, known) = (self.accounts.0.len(), self.known.0.len());
+        let among = if shown < known { format!(" of {known}") } else { String::new() };
+        let both = format!(" {}{among} · {machines}", count(shown, "account"));
+        let text = if both.chars().count() <= line.width.into() { both } else { format!(" {machines}") };
+        canvas.text(line, [styled(text, self.theme.muted)]);
+    }
+
+    fn draw_crumbs(&self, canvas: &mut Canvas, line: Rect) {
         let mut crumbs: Vec<_> = self.screens.iter().map(Screen::crumb).collect();
         let here = crumbs.pop().unwrap_or_default();
         while !crumbs.is_empty()
@@ -96,7 +94,7 @@ impl App {
         {
             crumbs.remove(0);
         }
-        let trail = crumbs.into_iter().map(|crumb| styled(format!(" {crumb} ›"), theme.muted));
+        let trail = crumbs.into_iter().map(|crumb| styled(format!(" {crumb} ›"), self.theme.muted));
         canvas.text(line, trail.chain([styled(format!(" {here}"), Style::new().bold())]));
     }
 

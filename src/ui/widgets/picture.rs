@@ -41,6 +41,12 @@ pub enum Ink {
     Erase,
 }
 
+impl Stroke {
+    fn has_graphemes(&self) -> bool {
+        matches!(self.ink, Ink::Graphemes(_))
+    }
+}
+
 impl Ink {
     /// As much of `text` as fits in `room` cells, and the cells that it takes.
     pub fn fitting(text: &str, room: u16) -> (Self, u16) {
@@ -124,8 +130,20 @@ impl Picture {
                 Ink::Erase => cells.for_each(Cell::reset),
             }
         }
+        if self.lines[usize::from(area.y)].iter().any(Stroke::has_graphemes) {
+            drop_halves(&mut buffer.content);
+        }
         if self.ascii {
             to_ascii(buffer);
+        }
+    }
+}
+
+/// A wide character whose right half is painted over would hide what is there.
+fn drop_halves(line: &mut [Cell]) {
+    for at in 1..line.len() {
+        if line[at - 1].cell_width() > 1 && line[at].symbol() != " " {
+            line[at - 1].set_char(' ');
         }
     }
 }
@@ -136,7 +154,7 @@ fn differing_columns(old: &[Stroke], new: &[Stroke], width: u16) -> Vec<Range<u1
         return Vec::new();
     }
 
-    if old.iter().chain(new).any(|stroke| matches!(stroke.ink, Ink::Graphemes(_))) {
+    if old.iter().chain(new).any(Stroke::has_graphemes) {
         return std::iter::once(0..width).collect();
     }
     // Strokes are paired from both ends, so one that comes or goes does not shift all that follow.
@@ -154,4 +172,34 @@ fn differing_columns(old: &[Stroke], new: &[Stroke], width: u16) -> Vec<Range<u1
         touches
     });
     spans
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn picture(strokes: &[(u16, &str)]) -> Picture {
+        let mut picture = Picture::default();
+        picture.reset(Size::new(8, 1));
+        for (x, text) in strokes {
+            let (ink, width) = Ink::fitting(text, 8 - x);
+            picture.stroke(Rect::new(*x, 0, width, 1), ink, Style::new());
+        }
+        picture
+    }
+
+    fn changes(from: &[(u16, &str)], to: &[(u16, &str)]) -> String {
+        picture(to).changes_from(&picture(from)).iter().map(|(x, _, cell)| format!("{x}{}", cell.symbol())).collect()
+    }
+
+    #[test]
+    fn only_the_cells_that_differ_are_sent() {
+        assert_eq!(changes(&[(0, "web-1"), (6, "on")], &[(0, "web-2"), (6, "on")]), "42");
+        assert_eq!(changes(&[(0, "abcdef"), (2, "|")], &[(0, "abcdef")]), "2c");
+    }
+
+    #[test]
+    fn a_border_over_half_of_a_wide_character_shows() {
+        assert_eq!(changes(&[], &[(0, "漢字"), (3, "|")]), "0漢3|");
+    }
 }

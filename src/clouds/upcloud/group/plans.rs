@@ -100,7 +100,7 @@ fn admit(joining: &[String], servers: &[Server], groups: &[Group]) -> Result<()>
             }),
             None => {
                 let near = text::suggestion(uuid, servers.iter().map(|server| &*server.title));
-                Some(format!("there is no server {uuid}{near}"))
+                Some(format!("nothing is called {uuid:?}{near}"))
             }
         };
         rules.heed(objection, &["members"]);

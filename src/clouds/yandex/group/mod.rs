@@ -67,7 +67,7 @@ impl Kind for Groups {
     const INFO: KindInfo = KindInfo {
         name: "yandex.instance-group",
         noun: "instance group",
-        columns: &["instances", "outdated", "auto", "type", "zones", "platform", "age", "labels"],
+        columns: &["instances", "outdated", "auto", "type", "platform", "age", "zones", "labels"],
         audited: true,
         scales: true,
         creates: true,
