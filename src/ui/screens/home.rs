@@ -39,12 +39,14 @@ impl Home {
             self.panes.iter_mut().chain((columns == 2).then_some(&mut self.findings)).enumerate().collect();
         let per_column = panes.len().div_ceil(columns);
         let boxed = usize::from(area.height) >= 6 * per_column;
-        for (panes, area) in
-            panes.chunks_mut(per_column).zip(&*Layout::horizontal(vec![Constraint::Fill(1); columns]).split(area))
-        {
-            let wanted: Vec<_> = panes.iter().map(|(_, pane)| pane.wanted_height(boxed)).collect();
+        let wanted: Vec<_> = panes.iter().map(|(_, pane)| pane.wanted_height(boxed)).collect();
+        let on_the_left = if columns == 2 { first_column(&wanted, area.height.into()) } else { panes.len() };
+        let (left, right) = panes.split_at_mut(on_the_left);
+        let parts = [(left, &wanted[..on_the_left]), (right, &wanted[on_the_left..])];
+        let areas = Layout::horizontal(vec![Constraint::Fill(1); columns]).split(area);
+        for ((panes, wanted), area) in parts.into_iter().zip(&*areas) {
             let mut y = area.y;
-            for ((index, pane), height) in panes.iter_mut().zip(share(area.height.into(), &wanted)) {
+            for ((index, pane), height) in panes.iter_mut().zip(share(area.height.into(), wanted)) {
                 let key = if *index < numbered { Command::Pane(*index) } else { Command::Go("attention") };
                 pane.draw(
                     canvas,
@@ -75,6 +77,16 @@ impl Home {
     }
 }
 
+/// How many panes go on the left: half, less those that crowd it and have room on the right.
+fn first_column(wanted: &[usize], height: usize) -> usize {
+    let fits = |panes: &[usize]| panes.iter().sum::<usize>() <= height;
+    let mut count = wanted.len().div_ceil(2);
+    while count > 1 && !fits(&wanted[..count]) && fits(&wanted[count - 1..]) {
+        count -= 1;
+    }
+    count
+}
+
 /// Deals out lines one at a time, first to those who want more, and then evenly.
 fn share(lines: usize, wanted: &[usize]) -> Vec<usize> {
     let mut given = vec![0; wanted.len()];
@@ -86,4 +98,17 @@ fn share(lines: usize, wanted: &[usize]) -> Vec<usize> {
         }
     }
     given
+}
+
+#[cfg(test)]
+mod tests {
+    use super::first_column;
+
+    #[test]
+    fn a_long_list_gets_the_room_that_the_other_column_can_spare() {
+        assert_eq!(first_column(&[15, 6, 7, 8, 7, 11], 45), 3);
+        assert_eq!(first_column(&[103, 6, 7, 8, 7, 11], 45), 1);
+        assert_eq!(first_column(&[103, 6, 7, 8, 7, 11], 35), 2);
+        assert_eq!(first_column(&[103, 6, 7, 80, 7, 11], 45), 3);
+    }
 }
