@@ -100,7 +100,8 @@ SECTIONS {
     .text._RNvNtCs*_3std9panicking8set_hook*
     .text._RNvNtCs*_4core3fmt5write*
     .text._RNvNtCs*_5alloc4sync32arcinner_layout_for_value_layout*
-    .text._RNvNtCs*_5alloc5boxed14box_new_uninit*
+    .text._RNvNtCs*_5alloc5boxed14box_new_uninit.3760*
+    .text._RNvNtCs*_5alloc5boxed14box_new_uninit.767*
     .text._RNvNtNtCs*_10std_detect6detect5cache21detect_and_initialize*
     .text._RNvNtNtCs*_3std3sys2fs11remove_file*
     .text._RNvNtNtCs*_3std3sys2fs8metadata*
@@ -118,6 +119,7 @@ SECTIONS {
     .text._RNvNtNtNtCs*_4core3num7dec2flt5parse12parse_number*
     .text._RNvNtNtNtCs*_4core7unicode12unicode_data11conversions8to_upper*
     .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv*
+    .text._RNvNtNtNtCs*_4core9core_arch3x865xsave7__xgetbv.6262*
     .text._RNvNtNtNtNtCs*_3std3sys12thread_local11destructors10linux_like8register*
     .text._RNvNtNtNtNtCs*_3std3sys12thread_local5guard3key6enable*
     .text._RNvNtNtNtNtCs*_3std3sys2io5error4unix17decode_error_kind*
@@ -146,6 +148,8 @@ SECTIONS {
     .text._RNvXs1i_NtCs*_4core3fmtReNtB6_7Display3fmtCs*_14rustc_demangle*
     .text._RNvXs1o_NtCs*_4core3fmtRtNtB6_8LowerHex3fmtB8_*
     .text._RNvXs2_NtNtCs*_3std4hash6randomNtB5_13DefaultHasherNtNtCs*_4core4hash6Hasher5write*
+    .text._RNvXs2_NtNtCs*_3std4hash6randomNtB5_13DefaultHasherNtNtCs*_4core4hash6Hasher5write.633*
+    .text._RNvXs2_NtNtCs*_3std4hash6randomNtB5_13DefaultHasherNtNtCs*_4core4hash6Hasher5write.6451*
     .text._RNvXs2_NtNtCs*_4core3net7ip_addrNtB5_6IpAddrNtNtB9_3fmt7Display3fmt*
     .text._RNvXs2_NtNtCs*_4core3num7dec2fltdNtNtNtB9_3str6traits7FromStr8from_str*
     .text._RNvXs2_NtNtCs*_4core3str5lossyNtB5_10Utf8ChunksNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
@@ -161,6 +165,7 @@ SECTIONS {
     .text._RNvXsP_NtCs*_5alloc6stringNtB5_6StringINtNtCs*_4core7convert4FromINtNtB7_6borrow3CoweEE4from*
     .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write10write_char*
     .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str*
+    .text._RNvXsZ_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Write9write_str.1558*
     .text._RNvXs_NtCs*_3std4timeNtB4_7InstantINtNtNtCs*_4core3ops5arith3AddNtNtBN_4time8DurationE3add*
     .text._RNvXs_NvMs_NtNtNtCs*_3std2io8buffered9bufwriterINtB9_9BufWriterpE9flush_bufNtB4_8BufGuardNtNtNtCs*_4core3ops4drop4Drop4drop*
     .text._RNvXsa_NtCs*_3std2fsNtB5_4FileNtNtB7_2io4Read4read*
@@ -179,7 +184,7 @@ SECTIONS {
     .text._RNvXsj_NtCs*_3std4pathNtB5_10ComponentsNtNtNtNtCs*_4core4iter6traits12double_ended19DoubleEndedIterator9next_back*
     .text._RNvXsj_NtNtCs*_4core3net7ip_addrNtB5_8Ipv6AddrNtNtB9_3fmt7Display3fmt*
     .text._RNvXsq_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt7Display3fmt*
-    .text._RNvXsr_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Debug3fmt*
+    .text._RNvXsr_NtCs*_5alloc6stringNtB5_6StringNtNtCs*_4core3fmt5Debug3fmt.2532*
     .text._RNvXst_NtNtCs*_4core3str7patternReNtB5_7Pattern15is_contained_in*
     .text._RNvXsw_NtNtCs*_4core3str7patternNtB5_11StrSearcherNtB5_15ReverseSearcher9next_back*
     .text._RNvXsz_NtNtCs*_4core3str4iterNtB5_15SplitWhitespaceNtNtNtNtB9_4iter6traits8iterator8Iterator4next*
@@ -197,6 +202,7 @@ SECTIONS {
     .text._ZN104_$LT$core..iter..adapters..cloned..Cloned$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4next17h*
     .text._ZN104_$LT$core..iter..adapters..copied..Copied$LT$I$GT$$u20$as$u20$core..iter..traits..iterator..Iterator$GT$4fold17h*
     .text._ZN104_$LT$hyper_util..client..legacy..pool..Checkout$LT$T$C$K$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
+    .text._ZN104_$LT$tokio..runtime..scheduler..multi_thread..queue..Local$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10simple_key17h*
     .text._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$10whitespace17h*
     .text._ZN104_$LT$toml_parser..parser..event..RecursionGuard$u20$as$u20$toml_parser..parser..event..EventReceiver$GT$11key_val_sep17h*
@@ -455,6 +461,7 @@ SECTIONS {
     .text._ZN38_$LT$u64$u20$as$u20$itoa..Unsigned$GT$3fmt17h*
     .text._ZN3mio3net3uds6stream10UnixStream4pair17h*
     .text._ZN3mio3sys4unix5waker5Waker4wake17h*
+    .text._ZN3mio3sys4unix8selector8Selector10deregister17h*
     .text._ZN3mio3sys4unix8selector8Selector8register17h*
     .text._ZN3mio4poll4Poll3new17h*
     .text._ZN3mio4poll4Poll4poll17h*
@@ -521,10 +528,12 @@ SECTIONS {
     .text._ZN4core3ops8function6FnOnce40call_once$u7b$$u7b$vtable.shim$u7d$$u7d$17h*
     .text._ZN4core3ops8function6FnOnce9call_once17h*
     .text._ZN4core3ptr100drop_in_place$LT$$LP$fleetdeck..clouds..upcloud..storage..Storage$C$serde_json..value..Value$RP$$GT$17h*
+    .text._ZN4core3ptr100drop_in_place$LT$$u5b$alloc..sync..Arc$LT$tokio..runtime..io..scheduled_io..ScheduledIo$GT$$u5d$$GT$17h*
     .text._ZN4core3ptr100drop_in_place$LT$hyper_util..client..legacy..connect..http..connect..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr100drop_in_place$LT$indexmap..map..IndexMap$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
     .text._ZN4core3ptr100drop_in_place$LT$indexmap..map..IndexMap$LT$fleetdeck..ui..widgets..table..Marked$C$$LP$$RP$$GT$$GT$17h*
     .text._ZN4core3ptr100drop_in_place$LT$std..sync..once_lock..OnceLock$LT$core..option..Option$LT$std..fs..File$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr100drop_in_place$LT$tokio..loom..std..mutex..Mutex$LT$tokio..runtime..io..scheduled_io..Waiters$GT$$GT$17h*
     .text._ZN4core3ptr101drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$hyper_util..client..legacy..connect..ExtraInner$GT$$GT$17h*
     .text._ZN4core3ptr101drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..scaleway..server..args..PublicIpOutput$GT$$GT$17h*
     .text._ZN4core3ptr101drop_in_place$LT$fleetdeck..sim..vultr..labels..Entry$LT$fleetdeck..sim..vultr..labels..Label$GT$$GT$17h*
@@ -544,6 +553,7 @@ SECTIONS {
     .text._ZN4core3ptr104drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$secret_service..blocking..SecretService$GT$$GT$17h*
     .text._ZN4core3ptr105drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$fleetdeck..sim..yandex..member..Phase$GT$$GT$17h*
     .text._ZN4core3ptr105drop_in_place$LT$alloc..vec..Vec$LT$alloc..sync..Arc$LT$fleetdeck..clouds..erased..Connection$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr105drop_in_place$LT$fleetdeck..clouds..cloud..Pass$LT$fleetdeck..clouds..openstack..sign_in..Catalog$GT$$GT$17h*
     .text._ZN4core3ptr105drop_in_place$LT$fleetdeck..clouds..scaleway..server..list..Poll..finish..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr106drop_in_place$LT$$LP$serde_core..private..content..Content$C$serde_core..private..content..Content$RP$$GT$17h*
     .text._ZN4core3ptr106drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$clap_builder..util..any_value..AnyValue$GT$$GT$$GT$17h*
@@ -574,6 +584,8 @@ SECTIONS {
     .text._ZN4core3ptr114drop_in_place$LT$alloc..boxed..Box$LT$dyn$u20$core..any..Any$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$17h*
     .text._ZN4core3ptr114drop_in_place$LT$indexmap..inner..Core$LT$alloc..string..String$C$fleetdeck..settings..config..UserCommand$GT$$GT$17h*
     .text._ZN4core3ptr114drop_in_place$LT$tower..retry..Retry$LT$reqwest..retry..Policy$C$reqwest..async_impl..client..HyperService$GT$$GT$17h*
+    .text._ZN4core3ptr115drop_in_place$LT$alloc..vec..Vec$LT$$LP$tokio..signal..unix..Signal$C$fleetdeck..fleet..signals..Signal$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr115drop_in_place$LT$fleetdeck..fleet..poller..Feed..poll..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr115drop_in_place$LT$hyper_util..client..legacy..connect..http..ConnectingTcp..connect..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr116drop_in_place$LT$$u5b$$LP$serde_core..private..content..Content$C$serde_core..private..content..Content$RP$$u5d$$GT$17h*
     .text._ZN4core3ptr116drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$fleetdeck..settings..account..Account$GT$$u5d$$GT$17h*
@@ -582,6 +594,7 @@ SECTIONS {
     .text._ZN4core3ptr117drop_in_place$LT$hashbrown..map..HashMap$LT$kasuari..row..Symbol$C$alloc..boxed..Box$LT$kasuari..row..Row$GT$$GT$$GT$17h*
     .text._ZN4core3ptr118drop_in_place$LT$indexmap..inner..Core$LT$alloc..string..String$C$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$$GT$17h*
     .text._ZN4core3ptr119drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$fleetdeck..settings..config..UserCommand$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr119drop_in_place$LT$hyper..common..buf..BufList$LT$hyper..proto..h1..encode..EncodedBuf$LT$bytes..bytes..Bytes$GT$$GT$$GT$17h*
     .text._ZN4core3ptr119drop_in_place$LT$hyper_util..client..legacy..connect..http..HttpConnector$LT$reqwest..dns..resolve..DynResolver$GT$$GT$17h*
     .text._ZN4core3ptr120drop_in_place$LT$$u5b$alloc..sync..Arc$LT$$u5b$alloc..sync..Arc$LT$fleetdeck..model..resource..Row$GT$$u5d$$GT$$u5d$$GT$17h*
     .text._ZN4core3ptr120drop_in_place$LT$hyper_util..client..legacy..connect..http..HttpConnecting$LT$reqwest..dns..resolve..DynResolver$GT$$GT$17h*
@@ -593,6 +606,7 @@ SECTIONS {
     .text._ZN4core3ptr122drop_in_place$LT$fleetdeck..clouds..api..Api$LT$fleetdeck..clouds..vultr..Vultr$GT$..send..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr123drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$$u5d$$GT$17h*
     .text._ZN4core3ptr123drop_in_place$LT$alloc..vec..Vec$LT$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..worker..Worker$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr123drop_in_place$LT$core..option..Option$LT$core..result..Result$LT$hyper..proto..Dispatched$C$hyper..error..Error$GT$$GT$$GT$17h*
     .text._ZN4core3ptr123drop_in_place$LT$core..result..Result$LT$toml_edit..document..Document$LT$$RF$str$GT$$C$toml_edit..error..TomlError$GT$$GT$17h*
     .text._ZN4core3ptr124drop_in_place$LT$$u5b$$LP$fleetdeck..fleet..halt..Halt$C$tokio..runtime..task..join..JoinHandle$LT$$LP$$RP$$GT$$RP$$u5d$$GT$17h*
     .text._ZN4core3ptr124drop_in_place$LT$core..option..Option$LT$core..array..iter..IntoIter$LT$ratatui_core..text..span..Span$C$1_usize$GT$$GT$$GT$17h*
@@ -603,7 +617,9 @@ SECTIONS {
     .text._ZN4core3ptr1262drop_in_place$LT$futures_util..future..try_future..try_flatten..TryFlatten$LT$futures_util..future..try_future..MapOk$LT$futures_util..future..try_future..MapErr$LT$hyper_util..service..oneshot..Oneshot$LT$reqwest..connect..Connector$C$http..uri..Uri$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$futures_util..future..either..Either$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$futures_util..future..ready..Ready$LT$core..result..Result$LT$hyper_util..client..legacy..pool..Pooled$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$$C$hyper_util..client..legacy..client..Error$GT$$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr126drop_in_place$LT$fleetdeck..clouds..api..Api$LT$fleetdeck..clouds..upcloud..UpCloud$GT$..pass..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr126drop_in_place$LT$fleetdeck..clouds..api..Api$LT$fleetdeck..clouds..upcloud..UpCloud$GT$..send..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr126drop_in_place$LT$tokio..runtime..task..core..Stage$LT$fleetdeck..fleet..poller..Feed..run..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr1270drop_in_place$LT$core..iter..adapters..take_while..TakeWhile$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$ratatui_core..text..span..Span$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..array..iter..IntoIter$LT$$LP$bool$C$$RF$str$RP$$C$2_usize$GT$$C$fleetdeck..ui..app..chrome..$LT$impl$u20$fleetdeck..ui..app..App$GT$..draw_header..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$$u5b$ratatui_core..text..span..Span$u3b$$u20$2$u5d$$C$fleetdeck..ui..app..chrome..$LT$impl$u20$fleetdeck..ui..app..App$GT$..draw_header..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$C$fleetdeck..ui..widgets..canvas..Canvas..text$LT$core..iter..adapters..chain..Chain$LT$core..array..iter..IntoIter$LT$ratatui_core..text..span..Span$C$1_usize$GT$$C$core..iter..adapters..flatten..FlatMap$LT$core..iter..adapters..filter..Filter$LT$core..array..iter..IntoIter$LT$$LP$bool$C$$RF$str$RP$$C$2_usize$GT$$C$fleetdeck..ui..app..chrome..$LT$impl$u20$fleetdeck..ui..app..App$GT$..draw_header..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$$u5b$ratatui_core..text..span..Span$u3b$$u20$2$u5d$$C$fleetdeck..ui..app..chrome..$LT$impl$u20$fleetdeck..ui..app..App$GT$..draw_header..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr127drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$core..option..Option$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr127drop_in_place$LT$fleetdeck..clouds..api..Api$LT$fleetdeck..clouds..yandex..Yandex$GT$..sign_in..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr127drop_in_place$LT$fleetdeck..clouds..vultr..all$LT$fleetdeck..clouds..vultr..catalog..Offer$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr128drop_in_place$LT$config..file..File$LT$config..file..source..string..FileSourceString$C$config..file..format..FileFormat$GT$$GT$17h*
@@ -613,7 +629,9 @@ SECTIONS {
     .text._ZN4core3ptr130drop_in_place$LT$core..result..Result$LT$$LP$$RP$$C$alloc..boxed..Box$LT$dyn$u20$core..any..Any$u2b$core..marker..Send$GT$$GT$$GT$17h*
     .text._ZN4core3ptr130drop_in_place$LT$fleetdeck..clouds..api..Api$LT$fleetdeck..clouds..openstack..OpenStack$GT$..pass..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr130drop_in_place$LT$fleetdeck..clouds..api..Api$LT$fleetdeck..clouds..openstack..OpenStack$GT$..send..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr130drop_in_place$LT$tokio..runtime..task..core..Stage$LT$fleetdeck..ui..runtime..Console..listen..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr130drop_in_place$LT$tokio..time..timeout..Timeout$LT$tokio..net..tcp..socket..TcpSocket..connect..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr131drop_in_place$LT$hyper..client..conn..http1..Connection$LT$reqwest..connect..sealed..Conn$C$reqwest..async_impl..body..Body$GT$$GT$17h*
     .text._ZN4core3ptr132drop_in_place$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$$GT$17h*
     .text._ZN4core3ptr133drop_in_place$LT$alloc..boxed..Box$LT$std..sync..mpmc..counter..Counter$LT$std..sync..mpmc..list..Channel$LT$$LP$$RP$$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr133drop_in_place$LT$alloc..vec..Vec$LT$alloc..sync..Arc$LT$$u5b$alloc..sync..Arc$LT$fleetdeck..model..resource..Row$GT$$u5d$$GT$$GT$$GT$17h*
@@ -622,6 +640,7 @@ SECTIONS {
     .text._ZN4core3ptr133drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$hyper..rt..timer..Sleep$u2b$Output$u20$$u3d$$u20$$LP$$RP$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr133drop_in_place$LT$fleetdeck..clouds..api..Api$LT$fleetdeck..clouds..openstack..OpenStack$GT$..sign_in..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr133drop_in_place$LT$fleetdeck..clouds..scaleway..server..list..Poll..sweep..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr133drop_in_place$LT$futures_util..future..join_all..JoinAll$LT$fleetdeck..fleet..poller..Feed..poll..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr133drop_in_place$LT$ratatui_crossterm..CrosstermBackend$LT$std..io..buffered..bufwriter..BufWriter$LT$std..io..stdio..Stdout$GT$$GT$$GT$17h*
     .text._ZN4core3ptr134drop_in_place$LT$fleetdeck..clouds..yandex..all$LT$fleetdeck..clouds..yandex..group..state..Group$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr135drop_in_place$LT$core..iter..sources..once..Once$LT$core..result..Result$LT$crossterm..event..Event$C$std..io..error..Error$GT$$GT$$GT$17h*
@@ -629,10 +648,12 @@ SECTIONS {
     .text._ZN4core3ptr137drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$http..header..map..Cold$LT$http..header..value..HeaderValue$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr137drop_in_place$LT$fleetdeck..clouds..scaleway..server..sides..Sides..refresh..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr137drop_in_place$LT$std..sync..poison..mutex..MutexGuard$LT$core..option..Option$LT$tokio..sync..watch..Receiver$LT$$LP$$RP$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr139drop_in_place$LT$hyper_rustls..stream..MaybeHttpsStream$LT$hyper_util..rt..tokio..TokioIo$LT$tokio..net..tcp..stream..TcpStream$GT$$GT$$GT$17h*
     .text._ZN4core3ptr139drop_in_place$LT$tokio..future..maybe_done..MaybeDone$LT$fleetdeck..clouds..upcloud..group..Group..all..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr140drop_in_place$LT$$u5b$$LT$fleetdeck..clouds..upcloud..labels..Labels$u20$as$u20$serde_core..de..Deserialize$GT$..deserialize..Label$u5d$$GT$17h*
     .text._ZN4core3ptr141drop_in_place$LT$$u5b$core..result..Result$LT$core..option..Option$LT$alloc..string..String$GT$$C$fleetdeck..model..fault..Fault$GT$$u5d$$GT$17h*
     .text._ZN4core3ptr141drop_in_place$LT$tokio..future..maybe_done..MaybeDone$LT$fleetdeck..clouds..upcloud..server..Server..all..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr142drop_in_place$LT$hyper..proto..h1..conn..Conn$LT$reqwest..connect..sealed..Conn$C$bytes..bytes..Bytes$C$hyper..proto..h1..role..Client$GT$$GT$17h*
     .text._ZN4core3ptr144drop_in_place$LT$clap_builder..util..flat_map..FlatMap$LT$clap_builder..util..id..Id$C$alloc..vec..Vec$LT$clap_builder..util..id..Id$GT$$GT$$GT$17h*
     .text._ZN4core3ptr144drop_in_place$LT$tokio..future..maybe_done..MaybeDone$LT$fleetdeck..clouds..upcloud..storage..Context..read..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr1453drop_in_place$LT$fleetdeck..http..paging..intact$LT$$LP$fleetdeck..http..reply..Items$LT$fleetdeck..clouds..scaleway..server..row..Server$GT$$C$usize$RP$$C$fleetdeck..clouds..scaleway..endpoint..Endpoint..pages_from$LT$fleetdeck..clouds..scaleway..server..row..Server$C$fleetdeck..clouds..scaleway..server..list..Poll..sweep..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$C$fleetdeck..http..paging..by_number$LT$fleetdeck..http..reply..Items$LT$fleetdeck..clouds..scaleway..server..row..Server$GT$$C$fleetdeck..clouds..scaleway..endpoint..Endpoint..pages_from$LT$fleetdeck..clouds..scaleway..server..row..Server$C$fleetdeck..clouds..scaleway..server..list..Poll..sweep..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$C$fleetdeck..clouds..scaleway..endpoint..Endpoint..pages_from$LT$fleetdeck..clouds..scaleway..server..row..Server$C$fleetdeck..clouds..scaleway..server..list..Poll..sweep..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$C$fleetdeck..clouds..scaleway..server..list..Poll..sweep..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
@@ -643,6 +664,7 @@ SECTIONS {
     .text._ZN4core3ptr146drop_in_place$LT$futures_channel..oneshot..Sender$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$17h*
     .text._ZN4core3ptr146drop_in_place$LT$tokio..future..maybe_done..MaybeDone$LT$fleetdeck..clouds..upcloud..prices..Prices..or_empty..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr146drop_in_place$LT$tokio..future..maybe_done..MaybeDone$LT$fleetdeck..clouds..vultr..catalog..Catalog..or_empty..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr147drop_in_place$LT$$u5b$futures_util..future..maybe_done..MaybeDone$LT$fleetdeck..fleet..poller..Feed..poll..$u7b$$u7b$closure$u7d$$u7d$$GT$$u5d$$GT$17h*
     .text._ZN4core3ptr147drop_in_place$LT$tokio..time..timeout..Timeout$LT$reqwest..connect..ConnectorService..connect_with_maybe_proxy..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr148drop_in_place$LT$$u5b$$LP$$RF$fleetdeck..clouds..erased..AnyKind$C$alloc..sync..Arc$LT$fleetdeck..clouds..erased..Connection$GT$$C$bool$RP$$u5d$$GT$17h*
     .text._ZN4core3ptr148drop_in_place$LT$core..result..Result$LT$alloc..boxed..Box$LT$dyn$u20$fleetdeck..clouds..erased..AnyApi$GT$$C$fleetdeck..model..fault..Fault$GT$$GT$17h*
@@ -666,6 +688,7 @@ SECTIONS {
     .text._ZN4core3ptr158drop_in_place$LT$$LT$fleetdeck..clouds..openstack..attachment..Attachments$u20$as$u20$fleetdeck..clouds..kind..Kind$GT$..list..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr160drop_in_place$LT$hyper_util..client..legacy..connect..http..HttpConnector$LT$reqwest..dns..resolve..DynResolver$GT$..call_async..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr161drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$$LP$$RP$$u2b$core..marker..Send$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr161drop_in_place$LT$tokio..runtime..scheduler..multi_thread..queue..Local$LT$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$17h*
     .text._ZN4core3ptr163drop_in_place$LT$$LP$tokio..time..sleep..Sleep$C$tokio..sync..watch..Receiver$LT$fleetdeck..fleet..poller..Demand$GT$..changed..$u7b$$u7b$closure$u7d$$u7d$$RP$$GT$17h*
     .text._ZN4core3ptr163drop_in_place$LT$$u5b$futures_util..future..maybe_done..MaybeDone$LT$fleetdeck..clouds..upcloud..storage..Storage..server..$u7b$$u7b$closure$u7d$$u7d$$GT$$u5d$$GT$17h*
     .text._ZN4core3ptr163drop_in_place$LT$core..result..Result$LT$fleetdeck..http..reply..Items$LT$fleetdeck..clouds..openstack..volume..Volume$GT$$C$fleetdeck..model..fault..Fault$GT$$GT$17h*
@@ -694,6 +717,7 @@ SECTIONS {
     .text._ZN4core3ptr189drop_in_place$LT$$LT$fleetdeck..clouds..erased..Typed$LT$fleetdeck..clouds..yandex..group..Groups$GT$$u20$as$u20$fleetdeck..clouds..erased..Driver$GT$..list..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr189drop_in_place$LT$hyper..client..dispatch..Callback$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$C$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$GT$$GT$17h*
     .text._ZN4core3ptr189drop_in_place$LT$hyper..client..dispatch..Envelope$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$C$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr189drop_in_place$LT$hyper..client..dispatch..Receiver$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$C$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$GT$$GT$17h*
     .text._ZN4core3ptr190drop_in_place$LT$$LT$fleetdeck..clouds..erased..Typed$LT$fleetdeck..clouds..upcloud..group..Groups$GT$$u20$as$u20$fleetdeck..clouds..erased..Driver$GT$..list..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr191drop_in_place$LT$$LT$fleetdeck..clouds..erased..Typed$LT$fleetdeck..clouds..yandex..group..Groups$GT$$u20$as$u20$fleetdeck..clouds..erased..Driver$GT$..scopes..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr192drop_in_place$LT$$LT$fleetdeck..clouds..erased..Typed$LT$fleetdeck..clouds..upcloud..server..Servers$GT$$u20$as$u20$fleetdeck..clouds..erased..Driver$GT$..list..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
@@ -704,6 +728,7 @@ SECTIONS {
     .text._ZN4core3ptr194drop_in_place$LT$$LT$fleetdeck..clouds..erased..Typed$LT$fleetdeck..clouds..openstack..volume..Volumes$GT$$u20$as$u20$fleetdeck..clouds..erased..Driver$GT$..list..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr194drop_in_place$LT$$LT$fleetdeck..clouds..erased..Typed$LT$fleetdeck..clouds..upcloud..storage..Storages$GT$$u20$as$u20$fleetdeck..clouds..erased..Driver$GT$..list..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr194drop_in_place$LT$$LT$fleetdeck..clouds..erased..Typed$LT$fleetdeck..clouds..vultr..instance..Instances$GT$$u20$as$u20$fleetdeck..clouds..erased..Driver$GT$..list..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr194drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$$u5b$futures_util..future..maybe_done..MaybeDone$LT$fleetdeck..fleet..poller..Feed..poll..$u7b$$u7b$closure$u7d$$u7d$$GT$$u5d$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr194drop_in_place$LT$http_body_util..combinators..box_body..BoxBody$LT$bytes..bytes..Bytes$C$alloc..boxed..Box$LT$dyn$u20$core..error..Error$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$GT$$GT$17h*
     .text._ZN4core3ptr195drop_in_place$LT$$LT$fleetdeck..clouds..erased..Typed$LT$fleetdeck..clouds..yandex..instance..Instances$GT$$u20$as$u20$fleetdeck..clouds..erased..Driver$GT$..list..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr196drop_in_place$LT$$LT$fleetdeck..clouds..erased..Typed$LT$fleetdeck..clouds..openstack..server..Servers$GT$$u20$as$u20$fleetdeck..clouds..erased..Driver$GT$..scopes..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
@@ -716,13 +741,16 @@ SECTIONS {
     .text._ZN4core3ptr202drop_in_place$LT$$LT$fleetdeck..clouds..erased..Typed$LT$fleetdeck..clouds..openstack..attachment..Attachments$GT$$u20$as$u20$fleetdeck..clouds..erased..Driver$GT$..list..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr202drop_in_place$LT$tokio..runtime..task..core..Stage$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$dyn$u20$core..future..future..Future$u2b$Output$u20$$u3d$$u20$$LP$$RP$$u2b$core..marker..Send$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr204drop_in_place$LT$$LP$core..result..Result$LT$core..net..socket_addr..SocketAddr$C$std..io..error..Error$GT$$C$core..result..Result$LT$core..net..socket_addr..SocketAddr$C$std..io..error..Error$GT$$RP$$GT$17h*
+    .text._ZN4core3ptr206drop_in_place$LT$tokio..runtime..task..core..Stage$LT$tokio..runtime..blocking..task..BlockingTask$LT$tokio..runtime..scheduler..multi_thread..worker..Launch..launch..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr206drop_in_place$LT$tower_http..follow_redirect..FollowRedirect$LT$tower..retry..Retry$LT$reqwest..retry..Policy$C$reqwest..async_impl..client..HyperService$GT$$C$reqwest..redirect..TowerRedirectPolicy$GT$$GT$17h*
+    .text._ZN4core3ptr207drop_in_place$LT$tokio..runtime..task..core..Cell$LT$fleetdeck..fleet..poller..Feed..run..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$17h*
     .text._ZN4core3ptr207drop_in_place$LT$tokio..runtime..task..core..Stage$LT$tokio..runtime..blocking..task..BlockingTask$LT$fleetdeck..fleet..poller..Feed..run..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr208drop_in_place$LT$$LP$alloc..string..String$C$alloc..sync..Weak$LT$tokio..sync..once_cell..OnceCell$LT$core..result..Result$LT$fleetdeck..http..reply..Reply$C$fleetdeck..model..fault..Fault$GT$$GT$$GT$$RP$$GT$17h*
     .text._ZN4core3ptr208drop_in_place$LT$$LT$reqwest..async_impl..client..HyperService$u20$as$u20$tower_service..Service$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$..call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr208drop_in_place$LT$alloc..vec..Vec$LT$$LP$fleetdeck..fleet..poller..Feed$C$tokio..sync..watch..Sender$LT$fleetdeck..fleet..poller..Demand$GT$$C$tokio..runtime..task..join..JoinHandle$LT$$LP$$RP$$GT$$RP$$GT$$GT$17h*
     .text._ZN4core3ptr210drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$$u5b$futures_util..future..maybe_done..MaybeDone$LT$fleetdeck..clouds..upcloud..storage..Storage..server..$u7b$$u7b$closure$u7d$$u7d$$GT$$u5d$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr210drop_in_place$LT$reqwest..connect..with_timeout$LT$reqwest..connect..sealed..Conn$C$reqwest..connect..ConnectorService..connect_with_maybe_proxy..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr211drop_in_place$LT$tokio..runtime..task..core..Cell$LT$fleetdeck..ui..runtime..Console..listen..$u7b$$u7b$closure$u7d$$u7d$$C$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$$GT$17h*
     .text._ZN4core3ptr212drop_in_place$LT$alloc..vec..Vec$LT$indexmap..Bucket$LT$serde_spanned..spanned..Spanned$LT$alloc..borrow..Cow$LT$str$GT$$GT$$C$serde_spanned..spanned..Spanned$LT$toml..de..parser..devalue..DeValue$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr213drop_in_place$LT$$LT$fleetdeck..clouds..scaleway..part..Parts$LT$fleetdeck..clouds..scaleway..placement_group..PlacementGroup$GT$$u20$as$u20$fleetdeck..clouds..kind..Kind$GT$..list..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr218drop_in_place$LT$$LT$hyper_util..client..legacy..connect..http..HttpConnector$LT$reqwest..dns..resolve..DynResolver$GT$$u20$as$u20$tower_service..Service$LT$http..uri..Uri$GT$$GT$..call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
@@ -745,11 +773,15 @@ SECTIONS {
     .text._ZN4core3ptr250drop_in_place$LT$futures_util..future..join_all..JoinAll$LT$$LT$fleetdeck..clouds..yandex..group..Groups$u20$as$u20$fleetdeck..clouds..kind..Kind$GT$..list..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr256drop_in_place$LT$tokio..sync..oneshot..Inner$LT$core..result..Result$LT$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$C$hyper..client..dispatch..TrySendError$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr257drop_in_place$LT$$LT$fleetdeck..clouds..erased..Typed$LT$fleetdeck..clouds..scaleway..part..Parts$LT$fleetdeck..clouds..scaleway..placement_group..PlacementGroup$GT$$GT$$u20$as$u20$fleetdeck..clouds..erased..Driver$GT$..list..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr259drop_in_place$LT$$LP$alloc..string..String$C$alloc..sync..Arc$LT$tokio..sync..mutex..Mutex$LT$core..option..Option$LT$$LP$std..time..Instant$C$alloc..sync..Arc$LT$dyn$u20$core..any..Any$u2b$core..marker..Sync$u2b$core..marker..Send$GT$$RP$$GT$$GT$$GT$$RP$$GT$17h*
     .text._ZN4core3ptr259drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$alloc..collections..btree..map..IntoValues$LT$alloc..string..String$C$core..option..Option$LT$alloc..vec..Vec$LT$alloc..string..String$GT$$GT$$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr259drop_in_place$LT$tokio..sync..oneshot..Receiver$LT$core..result..Result$LT$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$C$hyper..client..dispatch..TrySendError$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$GT$$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr260drop_in_place$LT$hyper_util..client..legacy..pool..IdleTask$LT$hyper_util..client..legacy..client..PoolClient$LT$reqwest..async_impl..body..Body$GT$$C$$LP$http..uri..scheme..Scheme$C$http..uri..authority..Authority$RP$$GT$..run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr260drop_in_place$LT$tokio..runtime..task..core..Cell$LT$tokio..runtime..blocking..task..BlockingTask$LT$tokio..runtime..scheduler..multi_thread..worker..Launch..launch..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tokio..runtime..blocking..schedule..BlockingSchedule$GT$$GT$17h*
     .text._ZN4core3ptr261drop_in_place$LT$tokio..runtime..task..core..Cell$LT$tokio..runtime..blocking..task..BlockingTask$LT$fleetdeck..fleet..poller..Feed..run..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tokio..runtime..blocking..schedule..BlockingSchedule$GT$$GT$17h*
     .text._ZN4core3ptr264drop_in_place$LT$$u5b$futures_util..future..maybe_done..MaybeDone$LT$$LT$fleetdeck..clouds..yandex..group..Groups$u20$as$u20$fleetdeck..clouds..kind..Kind$GT$..list..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$u5d$$GT$17h*
     .text._ZN4core3ptr265drop_in_place$LT$$LT$hyper_rustls..connector..HttpsConnector$LT$hyper_util..client..legacy..connect..http..HttpConnector$LT$reqwest..dns..resolve..DynResolver$GT$$GT$$u20$as$u20$tower_service..Service$LT$http..uri..Uri$GT$$GT$..call..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr266drop_in_place$LT$tokio..sync..mpsc..chan..Rx$LT$hyper..client..dispatch..Envelope$LT$http..request..Request$LT$reqwest..async_impl..body..Body$GT$$C$http..response..Response$LT$hyper..body..incoming..Incoming$GT$$GT$$C$tokio..sync..mpsc..unbounded..Semaphore$GT$$GT$17h*
     .text._ZN4core3ptr267drop_in_place$LT$fleetdeck..clouds..vultr..pages$LT$fleetdeck..clouds..vultr..catalog..Offer$C$fleetdeck..clouds..vultr..all$LT$fleetdeck..clouds..vultr..catalog..Offer$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr271drop_in_place$LT$fleetdeck..clouds..yandex..pages$LT$fleetdeck..clouds..yandex..catalog..Entry$C$fleetdeck..clouds..yandex..all$LT$fleetdeck..clouds..yandex..catalog..Entry$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr277drop_in_place$LT$$LP$tokio..future..maybe_done..MaybeDone$LT$fleetdeck..clouds..upcloud..server..Server..all..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tokio..future..maybe_done..MaybeDone$LT$fleetdeck..clouds..upcloud..prices..Prices..or_empty..$u7b$$u7b$closure$u7d$$u7d$$GT$$RP$$GT$17h*
@@ -781,6 +813,7 @@ SECTIONS {
     .text._ZN4core3ptr322drop_in_place$LT$futures_util..future..maybe_done..MaybeDone$LT$$LT$fleetdeck..clouds..scaleway..part..Parts$LT$fleetdeck..clouds..scaleway..placement_group..PlacementGroup$GT$$u20$as$u20$fleetdeck..clouds..kind..Kind$GT$..list..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr324drop_in_place$LT$tokio..future..maybe_done..MaybeDone$LT$fleetdeck..clouds..scaleway..endpoint..Endpoint..pages_from$LT$fleetdeck..clouds..scaleway..server..row..Server$C$fleetdeck..clouds..scaleway..server..list..Poll..sweep..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr325drop_in_place$LT$fleetdeck..clouds..vultr..pages$LT$fleetdeck..clouds..vultr..catalog..Offer$C$fleetdeck..clouds..vultr..all$LT$fleetdeck..clouds..vultr..catalog..Offer$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr32drop_in_place$LT$want..Taker$GT$17h*
     .text._ZN4core3ptr332drop_in_place$LT$$u5b$futures_util..future..maybe_done..MaybeDone$LT$$LT$fleetdeck..clouds..scaleway..part..Parts$LT$fleetdeck..clouds..scaleway..placement_group..PlacementGroup$GT$$u20$as$u20$fleetdeck..clouds..kind..Kind$GT$..list..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$u5d$$GT$17h*
     .text._ZN4core3ptr347drop_in_place$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$alloc..collections..btree..map..IntoValues$LT$alloc..string..String$C$core..option..Option$LT$alloc..vec..Vec$LT$$LT$fleetdeck..clouds..upcloud..labels..Labels$u20$as$u20$serde_core..de..Deserialize$GT$..deserialize..Label$GT$$GT$$GT$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr351drop_in_place$LT$fleetdeck..clouds..scaleway..endpoint..Endpoint..pages_from$LT$fleetdeck..clouds..scaleway..ip..Ip$C$$LT$fleetdeck..clouds..scaleway..part..Parts$LT$fleetdeck..clouds..scaleway..ip..Ip$GT$$u20$as$u20$fleetdeck..clouds..kind..Kind$GT$..list..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
@@ -841,6 +874,7 @@ SECTIONS {
     .text._ZN4core3ptr50drop_in_place$LT$fleetdeck..http..reply..Reply$GT$17h*
     .text._ZN4core3ptr50drop_in_place$LT$fleetdeck..settings..Settings$GT$17h*
     .text._ZN4core3ptr50drop_in_place$LT$fleetdeck..ui..keymap..Keymap$GT$17h*
+    .text._ZN4core3ptr50drop_in_place$LT$hyper..proto..h1..conn..State$GT$17h*
     .text._ZN4core3ptr50drop_in_place$LT$reqwest..redirect..PolicyKind$GT$17h*
     .text._ZN4core3ptr50drop_in_place$LT$std..sync..mpmc..waker..Waker$GT$17h*
     .text._ZN4core3ptr50drop_in_place$LT$tokio..sync..notify..Notified$GT$17h*
@@ -850,6 +884,7 @@ SECTIONS {
     .text._ZN4core3ptr51drop_in_place$LT$fleetdeck..fleet..query..Query$GT$17h*
     .text._ZN4core3ptr51drop_in_place$LT$fleetdeck..fleet..store..Store$GT$17h*
     .text._ZN4core3ptr51drop_in_place$LT$fleetdeck..ui..screens..Screen$GT$17h*
+    .text._ZN4core3ptr51drop_in_place$LT$reqwest..connect..sealed..Conn$GT$17h*
     .text._ZN4core3ptr52drop_in_place$LT$alloc..vec..Vec$LT$url..Url$GT$$GT$17h*
     .text._ZN4core3ptr52drop_in_place$LT$clap_builder..builder..arg..Arg$GT$17h*
     .text._ZN4core3ptr52drop_in_place$LT$fleetdeck..model..resource..Row$GT$17h*
@@ -858,8 +893,10 @@ SECTIONS {
     .text._ZN4core3ptr52drop_in_place$LT$hyper..proto..h1..conn..Reading$GT$17h*
     .text._ZN4core3ptr52drop_in_place$LT$reqwest..async_impl..body..Body$GT$17h*
     .text._ZN4core3ptr53drop_in_place$LT$fleetdeck..fleet..runner..Runner$GT$17h*
+    .text._ZN4core3ptr53drop_in_place$LT$tokio..process..imp..ChildStdout$GT$17h*
     .text._ZN4core3ptr53drop_in_place$LT$tokio..runtime..builder..Builder$GT$17h*
     .text._ZN4core3ptr53drop_in_place$LT$tokio..runtime..runtime..Runtime$GT$17h*
+    .text._ZN4core3ptr540drop_in_place$LT$futures_util..future..future..map..Map$LT$futures_util..future..try_future..into_future..IntoFuture$LT$hyper..client..conn..http1..upgrades..UpgradeableConnection$LT$reqwest..connect..sealed..Conn$C$reqwest..async_impl..body..Body$GT$$GT$$C$futures_util..fns..MapErrFn$LT$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr549drop_in_place$LT$core..iter..adapters..map..Map$LT$core..iter..adapters..filter_map..FilterMap$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..Flatten$LT$core..iter..adapters..flatten..FlatMap$LT$core..option..Iter$LT$std..path..PathBuf$GT$$C$core..result..Result$LT$std..fs..ReadDir$C$std..io..error..Error$GT$$C$std..fs..read_dir$LT$$RF$std..path..PathBuf$GT$$GT$$GT$$GT$$C$fleetdeck..fleet..cache..Cache..load..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$fleetdeck..fleet..cache..Cache..load..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr54drop_in_place$LT$$u5b$core..task..wake..Waker$u5d$$GT$17h*
     .text._ZN4core3ptr54drop_in_place$LT$$u5b$crossterm..event..Event$u5d$$GT$17h*
@@ -871,6 +908,7 @@ SECTIONS {
     .text._ZN4core3ptr54drop_in_place$LT$fleetdeck..http..transport..Trust$GT$17h*
     .text._ZN4core3ptr54drop_in_place$LT$fleetdeck..settings..account..Ssh$GT$17h*
     .text._ZN4core3ptr54drop_in_place$LT$hyper..proto..h1..encode..Encoder$GT$17h*
+    .text._ZN4core3ptr54drop_in_place$LT$hyper_util..rt..tokio..TokioSleep$GT$17h*
     .text._ZN4core3ptr54drop_in_place$LT$tokio..runtime..scheduler..Handle$GT$17h*
     .text._ZN4core3ptr556drop_in_place$LT$$LP$tokio..future..maybe_done..MaybeDone$LT$fleetdeck..clouds..upcloud..server..Server..all..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tokio..future..maybe_done..MaybeDone$LT$fleetdeck..clouds..upcloud..all$LT$fleetdeck..clouds..upcloud..server..Address$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tokio..future..maybe_done..MaybeDone$LT$fleetdeck..clouds..upcloud..group..Group..all..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$tokio..future..maybe_done..MaybeDone$LT$fleetdeck..clouds..upcloud..prices..Prices..or_empty..$u7b$$u7b$closure$u7d$$u7d$$GT$$RP$$GT$17h*
     .text._ZN4core3ptr55drop_in_place$LT$$u5b$serde_json..value..Value$u5d$$GT$17h*
@@ -881,6 +919,8 @@ SECTIONS {
     .text._ZN4core3ptr55drop_in_place$LT$fleetdeck..ui..screens..home..Home$GT$17h*
     .text._ZN4core3ptr55drop_in_place$LT$fleetdeck..ui..screens..pane..Pane$GT$17h*
     .text._ZN4core3ptr55drop_in_place$LT$reqwest..connect..ConnectorService$GT$17h*
+    .text._ZN4core3ptr55drop_in_place$LT$tokio..runtime..scheduler..Context$GT$17h*
+    .text._ZN4core3ptr56drop_in_place$LT$fleetdeck..clouds..listing..Listing$GT$17h*
     .text._ZN4core3ptr56drop_in_place$LT$fleetdeck..clouds..scaleway..ip..Ip$GT$17h*
     .text._ZN4core3ptr56drop_in_place$LT$fleetdeck..clouds..upcloud..UpCloud$GT$17h*
     .text._ZN4core3ptr56drop_in_place$LT$fleetdeck..model..resource..Finding$GT$17h*
@@ -899,6 +939,7 @@ SECTIONS {
     .text._ZN4core3ptr57drop_in_place$LT$toml_edit..inline_table..InlineTable$GT$17h*
     .text._ZN4core3ptr58drop_in_place$LT$$u5b$fleetdeck..ui..app..Overlay$u5d$$GT$17h*
     .text._ZN4core3ptr58drop_in_place$LT$fleetdeck..clouds..erased..Connection$GT$17h*
+    .text._ZN4core3ptr58drop_in_place$LT$fleetdeck..clouds..scaleway..Scaleway$GT$17h*
     .text._ZN4core3ptr58drop_in_place$LT$fleetdeck..settings..account..Account$GT$17h*
     .text._ZN4core3ptr58drop_in_place$LT$serde_core..private..content..Content$GT$17h*
     .text._ZN4core3ptr58drop_in_place$LT$tokio..sync..batch_semaphore..Acquire$GT$17h*
@@ -911,6 +952,7 @@ SECTIONS {
     .text._ZN4core3ptr60drop_in_place$LT$clap_builder..builder..command..Command$GT$17h*
     .text._ZN4core3ptr60drop_in_place$LT$fleetdeck..clouds..openstack..OpenStack$GT$17h*
     .text._ZN4core3ptr60drop_in_place$LT$reqwest..async_impl..response..Response$GT$17h*
+    .text._ZN4core3ptr60drop_in_place$LT$tokio..runtime..scheduler..defer..Defer$GT$17h*
     .text._ZN4core3ptr60drop_in_place$LT$tower_http..follow_redirect..RequestUri$GT$17h*
     .text._ZN4core3ptr61drop_in_place$LT$$u5b$fleetdeck..ui..message..Effect$u5d$$GT$17h*
     .text._ZN4core3ptr61drop_in_place$LT$$u5b$fleetdeck..ui..screens..Screen$u5d$$GT$17h*
@@ -927,11 +969,14 @@ SECTIONS {
     .text._ZN4core3ptr63drop_in_place$LT$alloc..vec..Vec$LT$toml_edit..key..Key$GT$$GT$17h*
     .text._ZN4core3ptr63drop_in_place$LT$clap_builder..builder..arg_group..ArgGroup$GT$17h*
     .text._ZN4core3ptr63drop_in_place$LT$fleetdeck..clouds..upcloud..labels..Labels$GT$17h*
+    .text._ZN4core3ptr63drop_in_place$LT$fleetdeck..clouds..upcloud..prices..Prices$GT$17h*
     .text._ZN4core3ptr63drop_in_place$LT$fleetdeck..clouds..upcloud..server..Server$GT$17h*
+    .text._ZN4core3ptr63drop_in_place$LT$fleetdeck..clouds..vultr..catalog..Catalog$GT$17h*
     .text._ZN4core3ptr63drop_in_place$LT$fleetdeck..clouds..vultr..cluster..Cluster$GT$17h*
     .text._ZN4core3ptr63drop_in_place$LT$fleetdeck..ui..runtime..terminal..Terminal$GT$17h*
     .text._ZN4core3ptr64drop_in_place$LT$fleetdeck..clouds..scaleway..endpoint..List$GT$17h*
     .text._ZN4core3ptr64drop_in_place$LT$fleetdeck..clouds..scaleway..volume..Volume$GT$17h*
+    .text._ZN4core3ptr64drop_in_place$LT$hyper..proto..h1..dispatch..SenderDropGuard$GT$17h*
     .text._ZN4core3ptr64drop_in_place$LT$hyper_util..client..legacy..client..Builder$GT$17h*
     .text._ZN4core3ptr64drop_in_place$LT$reqwest..async_impl..client..ResponseFuture$GT$17h*
     .text._ZN4core3ptr65drop_in_place$LT$$u5b$fleetdeck..clouds..accounts..Known$u5d$$GT$17h*
@@ -950,14 +995,17 @@ SECTIONS {
     .text._ZN4core3ptr65drop_in_place$LT$tokio..runtime..blocking..pool..BlockingPool$GT$17h*
     .text._ZN4core3ptr65drop_in_place$LT$tokio..runtime..blocking..shutdown..Receiver$GT$17h*
     .text._ZN4core3ptr65drop_in_place$LT$tokio..sync..watch..Receiver$LT$$LP$$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr66drop_in_place$LT$fleetdeck..clouds..scaleway..catalog..Catalog$GT$17h*
     .text._ZN4core3ptr66drop_in_place$LT$fleetdeck..clouds..yandex..instance..Instance$GT$17h*
     .text._ZN4core3ptr66drop_in_place$LT$fleetdeck..clouds..yandex..machine..Interface$GT$17h*
     .text._ZN4core3ptr66drop_in_place$LT$fleetdeck..settings..environment..Environment$GT$17h*
+    .text._ZN4core3ptr66drop_in_place$LT$tokio..runtime..io..scheduled_io..ScheduledIo$GT$17h*
     .text._ZN4core3ptr67drop_in_place$LT$$u5b$fleetdeck..model..args..field..Field$u5d$$GT$17h*
     .text._ZN4core3ptr67drop_in_place$LT$$u5b$fleetdeck..model..resource..Resource$u5d$$GT$17h*
     .text._ZN4core3ptr67drop_in_place$LT$fleetdeck..clouds..openstack..sign_in..Address$GT$17h*
     .text._ZN4core3ptr67drop_in_place$LT$fleetdeck..clouds..yandex..group..state..Group$GT$17h*
     .text._ZN4core3ptr67drop_in_place$LT$std..thread..lifecycle..Packet$LT$$LP$$RP$$GT$$GT$17h*
+    .text._ZN4core3ptr67drop_in_place$LT$tokio..runtime..io..registration..Registration$GT$17h*
     .text._ZN4core3ptr68drop_in_place$LT$$u5b$fleetdeck..clouds..erased..Connection$u5d$$GT$17h*
     .text._ZN4core3ptr68drop_in_place$LT$$u5b$fleetdeck..settings..account..Account$u5d$$GT$17h*
     .text._ZN4core3ptr68drop_in_place$LT$$u5b$serde_core..private..content..Content$u5d$$GT$17h*
@@ -980,8 +1028,10 @@ SECTIONS {
     .text._ZN4core3ptr71drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..ui..app..Overlay$GT$$GT$17h*
     .text._ZN4core3ptr71drop_in_place$LT$core..option..Option$LT$tempfile..dir..TempDir$GT$$GT$17h*
     .text._ZN4core3ptr71drop_in_place$LT$fleetdeck..clouds..scaleway..server..row..PublicIp$GT$17h*
+    .text._ZN4core3ptr725drop_in_place$LT$futures_util..future..future..Map$LT$futures_util..future..try_future..MapErr$LT$hyper..client..conn..http1..upgrades..UpgradeableConnection$LT$reqwest..connect..sealed..Conn$C$reqwest..async_impl..body..Body$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$hyper_util..client..legacy..client..Client$LT$reqwest..connect..Connector$C$reqwest..async_impl..body..Body$GT$..connect_to..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr72drop_in_place$LT$$u5b$fleetdeck..ui..widgets..table..draw..Line$u5d$$GT$17h*
     .text._ZN4core3ptr72drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..fleet..halt..Halt$GT$$GT$17h*
+    .text._ZN4core3ptr72drop_in_place$LT$tokio..runtime..context..runtime..EnterRuntimeGuard$GT$17h*
     .text._ZN4core3ptr73drop_in_place$LT$$u5b$fleetdeck..clouds..upcloud..server..Device$u5d$$GT$17h*
     .text._ZN4core3ptr73drop_in_place$LT$$u5b$fleetdeck..clouds..upcloud..server..Server$u5d$$GT$17h*
     .text._ZN4core3ptr73drop_in_place$LT$$u5b$fleetdeck..clouds..vultr..cluster..Cluster$u5d$$GT$17h*
@@ -995,6 +1045,7 @@ SECTIONS {
     .text._ZN4core3ptr74drop_in_place$LT$$u5b$fleetdeck..clouds..upcloud..server..Address$u5d$$GT$17h*
     .text._ZN4core3ptr74drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..ui..message..Effect$GT$$GT$17h*
     .text._ZN4core3ptr74drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..ui..screens..Screen$GT$$GT$17h*
+    .text._ZN4core3ptr74drop_in_place$LT$tokio..runtime..scheduler..multi_thread..worker..Core$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$$u5b$fleetdeck..clouds..openstack..server..Server$u5d$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$$u5b$fleetdeck..clouds..openstack..volume..Volume$u5d$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$$u5b$fleetdeck..clouds..vultr..instance..Instance$u5d$$GT$17h*
@@ -1002,10 +1053,15 @@ SECTIONS {
     .text._ZN4core3ptr75drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..ui..app..jobs..Batch$GT$$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..arg_matches..ArgMatches$GT$17h*
     .text._ZN4core3ptr75drop_in_place$LT$clap_builder..parser..matches..matched_arg..MatchedArg$GT$17h*
+    .text._ZN4core3ptr75drop_in_place$LT$tokio..sync..oneshot..Inner$LT$hyper..error..Error$GT$$GT$17h*
     .text._ZN4core3ptr76drop_in_place$LT$$u5b$fleetdeck..clouds..scaleway..server..row..Nic$u5d$$GT$17h*
     .text._ZN4core3ptr76drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..model..fault..Problem$GT$$GT$17h*
+    .text._ZN4core3ptr76drop_in_place$LT$tokio..runtime..scheduler..multi_thread..worker..Worker$GT$17h*
+    .text._ZN4core3ptr76drop_in_place$LT$tokio..signal..make_future..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr76drop_in_place$LT$tokio..sync..oneshot..Sender$LT$hyper..error..Error$GT$$GT$17h*
     .text._ZN4core3ptr77drop_in_place$LT$$u5b$fleetdeck..clouds..yandex..group..state..Group$u5d$$GT$17h*
     .text._ZN4core3ptr77drop_in_place$LT$fleetdeck..http..Http..send..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr77drop_in_place$LT$fleetdeck..ui..runtime..run..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..accounts..Known$GT$$GT$17h*
     .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..model..resource..Choice$GT$$GT$17h*
     .text._ZN4core3ptr78drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..ui..screens..pane..Pane$GT$$GT$17h*
@@ -1020,10 +1076,11 @@ SECTIONS {
     .text._ZN4core3ptr80drop_in_place$LT$core..option..Option$LT$fleetdeck..model..request..Body$GT$$GT$17h*
     .text._ZN4core3ptr80drop_in_place$LT$fleetdeck..http..Http..attempt..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr80drop_in_place$LT$fleetdeck..http..Http..persist..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
-    .text._ZN4core3ptr818drop_in_place$LT$core..iter..adapters..take_while..TakeWhile$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$C$fleetdeck..ui..app..chrome..$LT$impl$u20$fleetdeck..ui..app..App$GT$..draw_header..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..array..iter..IntoIter$LT$ratatui_core..text..span..Span$C$1_usize$GT$$GT$$C$fleetdeck..ui..widgets..canvas..Canvas..text$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$C$fleetdeck..ui..app..chrome..$LT$impl$u20$fleetdeck..ui..app..App$GT$..draw_header..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..array..iter..IntoIter$LT$ratatui_core..text..span..Span$C$1_usize$GT$$GT$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
+    .text._ZN4core3ptr818drop_in_place$LT$core..iter..adapters..take_while..TakeWhile$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$C$fleetdeck..ui..app..chrome..$LT$impl$u20$fleetdeck..ui..app..App$GT$..draw_crumbs..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..array..iter..IntoIter$LT$ratatui_core..text..span..Span$C$1_usize$GT$$GT$$C$fleetdeck..ui..widgets..canvas..Canvas..text$LT$core..iter..adapters..chain..Chain$LT$core..iter..adapters..map..Map$LT$alloc..vec..into_iter..IntoIter$LT$alloc..string..String$GT$$C$fleetdeck..ui..app..chrome..$LT$impl$u20$fleetdeck..ui..app..App$GT$..draw_crumbs..$u7b$$u7b$closure$u7d$$u7d$$GT$$C$core..array..iter..IntoIter$LT$ratatui_core..text..span..Span$C$1_usize$GT$$GT$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$$GT$17h*
     .text._ZN4core3ptr81drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..settings..account..Account$GT$$GT$17h*
     .text._ZN4core3ptr81drop_in_place$LT$alloc..vec..Vec$LT$serde_core..private..content..Content$GT$$GT$17h*
     .text._ZN4core3ptr82drop_in_place$LT$alloc..boxed..Box$LT$fleetdeck..model..args..field..Field$GT$$GT$17h*
+    .text._ZN4core3ptr82drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..fleet..diagnosis..Diagnosis$GT$$GT$17h*
     .text._ZN4core3ptr82drop_in_place$LT$fleetdeck..http..Http..read_once..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr83drop_in_place$LT$$u5b$$LP$alloc..string..String$C$config..value..Value$RP$$u5d$$GT$17h*
     .text._ZN4core3ptr83drop_in_place$LT$alloc..vec..Vec$LT$$LP$$RF$str$C$alloc..string..String$RP$$GT$$GT$17h*
@@ -1036,6 +1093,7 @@ SECTIONS {
     .text._ZN4core3ptr84drop_in_place$LT$$u5b$$LP$alloc..string..String$C$alloc..string..String$RP$$u5d$$GT$17h*
     .text._ZN4core3ptr84drop_in_place$LT$alloc..vec..Vec$LT$$LP$i32$C$signal_hook_registry..Slot$RP$$GT$$GT$17h*
     .text._ZN4core3ptr84drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..upcloud..group..Group$GT$$GT$17h*
+    .text._ZN4core3ptr84drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..vultr..catalog..Offer$GT$$GT$17h*
     .text._ZN4core3ptr84drop_in_place$LT$hyper..proto..h1..encode..EncodedBuf$LT$bytes..bytes..Bytes$GT$$GT$17h*
     .text._ZN4core3ptr85drop_in_place$LT$$u5b$tokio..runtime..task..join..JoinHandle$LT$$LP$$RP$$GT$$u5d$$GT$17h*
     .text._ZN4core3ptr85drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..openstack..volume..Use$GT$$GT$17h*
@@ -1049,6 +1107,7 @@ SECTIONS {
     .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..upcloud..server..Device$GT$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..upcloud..server..Server$GT$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..vultr..cluster..Cluster$GT$$GT$17h*
+    .text._ZN4core3ptr86drop_in_place$LT$fleetdeck..fleet..poller..Feed..poll..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr86drop_in_place$LT$http..header..map..Bucket$LT$http..header..value..HeaderValue$GT$$GT$17h*
     .text._ZN4core3ptr87drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..scaleway..volume..Volume$GT$$GT$17h*
     .text._ZN4core3ptr87drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..upcloud..server..Address$GT$$GT$17h*
@@ -1061,6 +1120,7 @@ SECTIONS {
     .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..openstack..volume..Volume$GT$$GT$17h*
     .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..upcloud..storage..Storage$GT$$GT$17h*
     .text._ZN4core3ptr88drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..vultr..instance..Instance$GT$$GT$17h*
+    .text._ZN4core3ptr88drop_in_place$LT$futures_channel..oneshot..Receiver$LT$core..convert..Infallible$GT$$GT$17h*
     .text._ZN4core3ptr88drop_in_place$LT$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$17h*
     .text._ZN4core3ptr892drop_in_place$LT$fleetdeck..http..paging..by_cursor$LT$fleetdeck..http..reply..Items$LT$fleetdeck..clouds..vultr..catalog..Offer$GT$$C$fleetdeck..clouds..vultr..pages$LT$fleetdeck..clouds..vultr..catalog..Offer$C$fleetdeck..clouds..vultr..all$LT$fleetdeck..clouds..vultr..catalog..Offer$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$C$fleetdeck..clouds..vultr..pages$LT$fleetdeck..clouds..vultr..catalog..Offer$C$fleetdeck..clouds..vultr..all$LT$fleetdeck..clouds..vultr..catalog..Offer$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$C$fleetdeck..clouds..vultr..all$LT$fleetdeck..clouds..vultr..catalog..Offer$GT$..$u7b$$u7b$closure$u7d$$u7d$..$u7b$$u7b$closure$u7d$$u7d$$GT$..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr89drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..openstack..server..Address$GT$$GT$17h*
@@ -1070,9 +1130,11 @@ SECTIONS {
     .text._ZN4core3ptr89drop_in_place$LT$core..option..Option$LT$fleetdeck..ui..runtime..display..Display$GT$$GT$17h*
     .text._ZN4core3ptr89drop_in_place$LT$fleetdeck..clouds..api..Api$LT$fleetdeck..clouds..yandex..Yandex$GT$$GT$17h*
     .text._ZN4core3ptr89drop_in_place$LT$fleetdeck..clouds..api..Inner$LT$fleetdeck..clouds..vultr..Vultr$GT$$GT$17h*
+    .text._ZN4core3ptr89drop_in_place$LT$tokio..sync..watch..Receiver$LT$fleetdeck..fleet..poller..Demand$GT$$GT$17h*
     .text._ZN4core3ptr90drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..openstack..sign_in..Address$GT$$GT$17h*
     .text._ZN4core3ptr90drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..scaleway..volume..Reference$GT$$GT$17h*
     .text._ZN4core3ptr90drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..yandex..group..state..Group$GT$$GT$17h*
+    .text._ZN4core3ptr91drop_in_place$LT$$LP$compact_str..CompactString$C$fleetdeck..clouds..listing..Entry$RP$$GT$17h*
     .text._ZN4core3ptr91drop_in_place$LT$core..option..Option$LT$alloc..boxed..Box$LT$kasuari..row..Row$GT$$GT$$GT$17h*
     .text._ZN4core3ptr91drop_in_place$LT$fleetdeck..clouds..api..Api$LT$fleetdeck..clouds..upcloud..UpCloud$GT$$GT$17h*
     .text._ZN4core3ptr91drop_in_place$LT$fleetdeck..clouds..api..Inner$LT$fleetdeck..clouds..yandex..Yandex$GT$$GT$17h*
@@ -1084,13 +1146,17 @@ SECTIONS {
     .text._ZN4core3ptr93drop_in_place$LT$alloc..vec..Vec$LT$alloc..vec..Vec$LT$std..ffi..os_str..OsString$GT$$GT$$GT$17h*
     .text._ZN4core3ptr93drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..yandex..group..member..Managed$GT$$GT$17h*
     .text._ZN4core3ptr93drop_in_place$LT$core..pin..Pin$LT$alloc..boxed..Box$LT$tokio..time..sleep..Sleep$GT$$GT$$GT$17h*
+    .text._ZN4core3ptr93drop_in_place$LT$fleetdeck..clouds..api..Api$LT$fleetdeck..clouds..scaleway..Scaleway$GT$$GT$17h*
     .text._ZN4core3ptr93drop_in_place$LT$fleetdeck..clouds..api..Inner$LT$fleetdeck..clouds..upcloud..UpCloud$GT$$GT$17h*
     .text._ZN4core3ptr93drop_in_place$LT$fleetdeck..clouds..yandex..sign_in..sign_in..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr93drop_in_place$LT$indexmap..Bucket$LT$alloc..string..String$C$serde_json..value..Value$GT$$GT$17h*
     .text._ZN4core3ptr93drop_in_place$LT$tokio..net..tcp..socket..TcpSocket..connect..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr94drop_in_place$LT$$u5b$hyper..proto..h1..encode..EncodedBuf$LT$bytes..bytes..Bytes$GT$$u5d$$GT$17h*
     .text._ZN4core3ptr94drop_in_place$LT$alloc..vec..Vec$LT$fleetdeck..clouds..scaleway..server..row..PublicIp$GT$$GT$17h*
     .text._ZN4core3ptr94drop_in_place$LT$fleetdeck..clouds..upcloud..sign_in..sign_in..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
+    .text._ZN4core3ptr94drop_in_place$LT$hyper..proto..h1..dispatch..Client$LT$reqwest..async_impl..body..Body$GT$$GT$17h*
     .text._ZN4core3ptr95drop_in_place$LT$fleetdeck..clouds..api..Api$LT$fleetdeck..clouds..openstack..OpenStack$GT$$GT$17h*
+    .text._ZN4core3ptr95drop_in_place$LT$fleetdeck..clouds..api..Inner$LT$fleetdeck..clouds..scaleway..Scaleway$GT$$GT$17h*
     .text._ZN4core3ptr95drop_in_place$LT$fleetdeck..ui..runtime..keys..Keys..read_into..$u7b$$u7b$closure$u7d$$u7d$$GT$17h*
     .text._ZN4core3ptr95drop_in_place$LT$indexmap..map..IndexMap$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$GT$17h*
     .text._ZN4core3ptr96drop_in_place$LT$alloc..vec..Vec$LT$$LP$u16$C$u16$C$ratatui_core..buffer..cell..Cell$RP$$GT$$GT$17h*
@@ -1107,7 +1173,9 @@ SECTIONS {
     .text._ZN4core3ptr98drop_in_place$LT$$u5b$indexmap..Bucket$LT$toml_edit..key..Key$C$toml_edit..item..Item$GT$$u5d$$GT$17h*
     .text._ZN4core3ptr98drop_in_place$LT$alloc..vec..Vec$LT$tokio..runtime..task..join..JoinHandle$LT$$LP$$RP$$GT$$GT$$GT$17h*
     .text._ZN4core3ptr99drop_in_place$LT$$u5b$indexmap..Bucket$LT$alloc..string..String$C$config..value..Value$GT$$u5d$$GT$17h*
+    .text._ZN4core3ptr99drop_in_place$LT$alloc..boxed..Box$LT$tokio..runtime..scheduler..multi_thread..worker..Core$GT$$GT$17h*
     .text._ZN4core3ptr99drop_in_place$LT$alloc..collections..vec_deque..VecDeque$LT$crossterm..event..InternalEvent$GT$$GT$17h*
+    .text._ZN4core3ptr99drop_in_place$LT$alloc..vec..Vec$LT$alloc..sync..Arc$LT$fleetdeck..model..resource..Row$GT$$GT$$GT$17h*
     .text._ZN4core3ptr99drop_in_place$LT$indexmap..map..IndexMap$LT$config..path..Expression$C$config..value..Value$GT$$GT$17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_prefix17h*
     .text._ZN4core3str21_$LT$impl$u20$str$GT$12strip_suffix17h*
@@ -1368,6 +1436,7 @@ SECTIONS {
     .text._ZN5tokio7runtime2io12registration12Registration10poll_ready17h*
     .text._ZN5tokio7runtime2io12registration12Registration15clear_readiness17h*
     .text._ZN5tokio7runtime2io12scheduled_io11ScheduledIo4wake17h*
+    .text._ZN5tokio7runtime2io16registration_set15RegistrationSet10deregister17h*
     .text._ZN5tokio7runtime2io16registration_set15RegistrationSet8allocate17h*
     .text._ZN5tokio7runtime2io6driver6Driver4turn17h*
     .text._ZN5tokio7runtime2io6driver6Handle6unpark17h*
@@ -1376,6 +1445,7 @@ SECTIONS {
     .text._ZN5tokio7runtime4task3raw4poll17h*
     .text._ZN5tokio7runtime4task3raw7dealloc17h*
     .text._ZN5tokio7runtime4task3raw8schedule17h*
+    .text._ZN5tokio7runtime4task3raw8shutdown17h*
     .text._ZN5tokio7runtime4task4core17Cell$LT$T$C$S$GT$3new17h*
     .text._ZN5tokio7runtime4task4core17Core$LT$T$C$S$GT$9set_stage17h*
     .text._ZN5tokio7runtime4task4list19OwnedTasks$LT$S$GT$10bind_inner17h*
@@ -1388,6 +1458,7 @@ SECTIONS {
     .text._ZN5tokio7runtime4task5waker11clone_waker17h*
     .text._ZN5tokio7runtime4task5waker11wake_by_ref17h*
     .text._ZN5tokio7runtime4task5waker11wake_by_val17h*
+    .text._ZN5tokio7runtime4task7harness11cancel_task17h*
     .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$7dealloc17h*
     .text._ZN5tokio7runtime4task7harness20Harness$LT$T$C$S$GT$8complete17h*
     .text._ZN5tokio7runtime4task7harness52_$LT$impl$u20$tokio..runtime..task..raw..RawTask$GT$12remote_abort17h*
@@ -1404,6 +1475,7 @@ SECTIONS {
     .text._ZN5tokio7runtime6driver6Driver12park_timeout17h*
     .text._ZN5tokio7runtime6driver6Driver3new17h*
     .text._ZN5tokio7runtime6driver6Driver4park17h*
+    .text._ZN5tokio7runtime6driver6Driver8shutdown17h*
     .text._ZN5tokio7runtime6driver7IoStack12park_timeout17h*
     .text._ZN5tokio7runtime6driver7IoStack4park17h*
     .text._ZN5tokio7runtime6driver8IoHandle6unpark17h*
@@ -1433,7 +1505,9 @@ SECTIONS {
     .text._ZN5tokio7runtime9scheduler12multi_thread6handle140_$LT$impl$u20$tokio..runtime..task..Schedule$u20$for$u20$alloc..sync..Arc$LT$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$$GT$7release17h*
     .text._ZN5tokio7runtime9scheduler12multi_thread6handle6Handle8shutdown17h*
     .text._ZN5tokio7runtime9scheduler12multi_thread6worker4Core11maintenance17h*
+    .text._ZN5tokio7runtime9scheduler12multi_thread6worker4Core12pre_shutdown17h*
     .text._ZN5tokio7runtime9scheduler12multi_thread6worker73_$LT$impl$u20$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$13schedule_task17h*
+    .text._ZN5tokio7runtime9scheduler12multi_thread6worker73_$LT$impl$u20$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$13shutdown_core17h*
     .text._ZN5tokio7runtime9scheduler12multi_thread6worker73_$LT$impl$u20$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$16next_remote_task17h*
     .text._ZN5tokio7runtime9scheduler12multi_thread6worker73_$LT$impl$u20$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$16push_remote_task17h*
     .text._ZN5tokio7runtime9scheduler12multi_thread6worker73_$LT$impl$u20$tokio..runtime..scheduler..multi_thread..handle..Handle$GT$19notify_parked_local17h*
@@ -1473,6 +1547,7 @@ SECTIONS {
     .text._ZN67_$LT$std..ffi..os_str..OsStr$u20$as$u20$clap_lex..ext..OsStrExt$GT$10split_once17h*
     .text._ZN67_$LT$std..ffi..os_str..OsStr$u20$as$u20$clap_lex..ext..OsStrExt$GT$4find17h*
     .text._ZN68_$LT$alloc..sync..Arc$LT$T$GT$$u20$as$u20$core..default..Default$GT$7default17h*
+    .text._ZN68_$LT$bytes..bytes_mut..BytesMut$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN68_$LT$core..option..Option$LT$T$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN68_$LT$fleetdeck..model..cell..Money$u20$as$u20$core..fmt..Display$GT$3fmt17h*
     .text._ZN68_$LT$serde_json..read..StrRead$u20$as$u20$serde_json..read..Read$GT$9parse_str17h*
@@ -1600,6 +1675,7 @@ SECTIONS {
     .text._ZN82_$LT$hyper_util..rt..tokio..TokioSleep$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_map17h*
     .text._ZN82_$LT$serde_json..value..ser..Serializer$u20$as$u20$serde_core..ser..Serializer$GT$13serialize_seq17h*
+    .text._ZN82_$LT$tokio..sync..mpsc..chan..Rx$LT$T$C$S$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop28_$u7b$$u7b$closure$u7d$$u7d$18Guard$LT$T$C$S$GT$5drain17h*
     .text._ZN83_$LT$compact_str..CompactString$u20$as$u20$core..ops..arith..Add$LT$$RF$str$GT$$GT$3add17h*
     .text._ZN83_$LT$fleetdeck..cli..arguments..Arguments$u20$as$u20$clap_builder..derive..Args$GT$12augment_args17h*
     .text._ZN83_$LT$fleetdeck..clouds..yandex..machine..Hardware$u20$as$u20$core..fmt..Display$GT$3fmt17h*
@@ -1613,6 +1689,7 @@ SECTIONS {
     .text._ZN85_$LT$alloc..borrow..Cow$LT$str$GT$$u20$as$u20$toml_parser..decoder..StringBuilder$GT$8push_str17h*
     .text._ZN85_$LT$fleetdeck..cli..arguments..Output$u20$as$u20$clap_builder..derive..ValueEnum$GT$17to_possible_value17h*
     .text._ZN85_$LT$fleetdeck..clouds..yandex..Yandex$u20$as$u20$fleetdeck..clouds..cloud..Cloud$GT$3new28_$u7b$$u7b$closure$u7d$$u7d$17h*
+    .text._ZN85_$LT$hyper..proto..h1..dispatch..SenderDropGuard$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN85_$LT$std..io..buffered..bufreader..BufReader$LT$R$GT$$u20$as$u20$std..io..BufRead$GT$8fill_buf17h*
     .text._ZN86_$LT$alloc..vec..into_iter..IntoIter$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN86_$LT$crossterm..event..read..InternalEventReader$u20$as$u20$core..default..Default$GT$7default17h*
@@ -1626,10 +1703,12 @@ SECTIONS {
     .text._ZN87_$LT$T$u20$as$u20$alloc..slice..$LT$impl$u20$$u5b$T$u5d$$GT$..to_vec_in..ConvertVec$GT$6to_vec17h*
     .text._ZN87_$LT$hyper_rustls..stream..MaybeHttpsStream$LT$T$GT$$u20$as$u20$hyper..rt..io..Read$GT$9poll_read17h*
     .text._ZN87_$LT$hyper_util..client..legacy..exec..Exec$u20$as$u20$hyper..rt..Executor$LT$F$GT$$GT$7execute17h*
+    .text._ZN87_$LT$tokio..io..poll_evented..PollEvented$LT$E$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN87_$LT$tokio..time..timeout..Timeout$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN88_$LT$hyper_rustls..stream..MaybeHttpsStream$LT$T$GT$$u20$as$u20$hyper..rt..io..Write$GT$10poll_flush17h*
     .text._ZN88_$LT$hyper_rustls..stream..MaybeHttpsStream$LT$T$GT$$u20$as$u20$hyper..rt..io..Write$GT$19poll_write_vectored17h*
     .text._ZN88_$LT$jiff..error..Error$u20$as$u20$core..convert..From$LT$jiff..error..ErrorKind$GT$$GT$4from17h*
+    .text._ZN88_$LT$tokio..runtime..io..registration..Registration$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN88_$LT$tokio..sync..oneshot..Receiver$LT$T$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN89_$LT$tokio..net..tcp..stream..TcpStream$u20$as$u20$tokio..io..async_write..AsyncWrite$GT$19poll_write_vectored17h*
     .text._ZN8etcetera13base_strategy3xdg3Xdg18env_var_or_default17h*
@@ -1701,6 +1780,7 @@ SECTIONS {
     .text._ZN93_$LT$http_body_util..combinators..map_err..MapErr$LT$B$C$F$GT$$u20$as$u20$http_body..Body$GT$9size_hint17h*
     .text._ZN93_$LT$hyper..proto..h1..io..Buffered$LT$T$C$B$GT$$u20$as$u20$hyper..proto..h1..io..MemRead$GT$8read_mem17h*
     .text._ZN94_$LT$alloc..collections..btree..map..BTreeMap$LT$K$C$V$C$A$GT$$u20$as$u20$core..fmt..Debug$GT$3fmt17h*
+    .text._ZN94_$LT$alloc..collections..vec_deque..VecDeque$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN94_$LT$hyper_util..client..legacy..client..Client$LT$C$C$B$GT$$u20$as$u20$core..clone..Clone$GT$5clone17h*
     .text._ZN94_$LT$std..sync..poison..rwlock..RwLockWriteGuard$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN94_$LT$tokio..runtime..scheduler..inject..pop..Pop$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
@@ -1717,6 +1797,7 @@ SECTIONS {
     .text._ZN97_$LT$fleetdeck..model..cell..Cell$u20$as$u20$core..convert..From$LT$alloc..string..String$GT$$GT$4from17h*
     .text._ZN97_$LT$futures_util..future..future..Map$LT$Fut$C$F$GT$$u20$as$u20$core..future..future..Future$GT$4poll17h*
     .text._ZN97_$LT$hyper_util..rt..tokio..executor..TokioExecutor$u20$as$u20$hyper..rt..Executor$LT$Fut$GT$$GT$7execute17h*
+    .text._ZN97_$LT$tokio..signal..reusable_box..ReusableBoxFuture$LT$T$GT$$u20$as$u20$core..ops..drop..Drop$GT$4drop17h*
     .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_any17h*
     .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_map17h*
     .text._ZN98_$LT$$RF$mut$u20$serde_json..de..Deserializer$LT$R$GT$$u20$as$u20$serde_core..de..Deserializer$GT$15deserialize_seq17h*
@@ -2088,5 +2169,19 @@ SECTIONS {
     .text._ZN9toml_edit8document17Document$LT$S$GT$5parse17h*
     .text._ZN9tui_input5input17codepoint_to_byte17h*
     .text._ZN9tui_input5input5value5Value3new17h*
-  ) *(.text.unlikely.*) }
+    .text.__floattidf
+    .text.__udivti3
+    .text.aws_lc_0_48_0_CRYPTO_STATIC_MUTEX_lock_write
+    .text.aws_lc_0_48_0_CRYPTO_STATIC_MUTEX_unlock_read
+    .text.aws_lc_0_48_0_CRYPTO_STATIC_MUTEX_unlock_write
+    .text.aws_lc_0_48_0_CRYPTO_library_init
+    .text.aws_lc_0_48_0_FIPS_mode
+    .text.aws_lc_0_48_0_OPENSSL_cpuid_setup
+    .text.cbrtf
+    .text.do_library_init
+    .text.main
+    .text.rand_thread_local_state_clear_all
+    .text.round
+    .text.tree_jitter_free_global_drbg
+  ) *(.text.startup* .text.unlikely.*) }
 } INSERT BEFORE .text;
