@@ -55,8 +55,7 @@ fn read_answers(cloud: &AnyCloud, answers: &Value) -> Result<(String, Secret, Ma
     for (key, value) in fields.tidy(answers).as_object().into_iter().flatten().filter(|(_, value)| **value != false) {
         keys.insert(key.clone(), value.as_str().map_or_else(|| value.clone(), |text| text.trim().into()));
     }
-    let given = Value::from(keys.clone());
-    Rules([fields.missing(&given), fields.problems(&given)].concat()).finish()?;
+    Rules(fields.shortfalls(&keys.clone().into())).finish()?;
     if let Some(Value::String(path)) = keys.get_mut("cacert") {
         let here = std::env::current_dir().unwrap_or_default();
         *path = files::resolve(Path::new(path), &here).display().to_string();

@@ -166,14 +166,13 @@ async fn draw_up(on: Arc<Connection>, mut intent: Intent, naming: Naming) -> Res
 fn settle(kind: &AnyKind, intent: &mut Intent, base: &Value, live: Option<&Live>) -> Result<(Value, Vec<Change>)> {
     let fields = intent.fields()?;
     let mut wanted = args::apply(fields, base, &intent.changes)?;
-    let missing = fields.missing(&wanted);
     if let (Verb::Update(_), Some(live)) = (&intent.verb, live) {
-        Rules(missing).finish()?;
+        Rules(fields.missing(&wanted)).finish()?;
         let (diff, steering) = settle_edit(kind, live, &mut wanted, &intent.changes)?;
         intent.changes = diff.iter().cloned().chain(steering).collect();
         return Ok((wanted, diff));
     }
-    Rules([missing, fields.problems(&wanted)].concat()).finish()?;
+    Rules(fields.shortfalls(&wanted)).finish()?;
     if intent.verb != Verb::Create {
         return Ok((wanted, Vec::new()));
     }

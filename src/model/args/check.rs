@@ -26,6 +26,11 @@ impl Field {
         problems
     }
 
+    /// What tidy Args lack, and then what in them is out of its limits.
+    pub fn shortfalls(&self, args: &Value) -> Vec<Problem> {
+        [self.missing(args), self.problems(args)].concat()
+    }
+
     pub fn objection(&self, value: &Value) -> Option<String> {
         let (size, unit) = match value {
             Value::Number(number) => (number.as_f64()?, ""),

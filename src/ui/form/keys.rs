@@ -83,7 +83,7 @@ impl Form {
     fn submit(&mut self) -> Need {
         self.leave_line();
         let draft = self.draft();
-        let mut problems = [self.fields.missing(&draft), self.fields.problems(&draft)].concat();
+        let mut problems = self.fields.shortfalls(&draft);
         problems.retain(|problem| {
             let unchanged = self
                 .base
