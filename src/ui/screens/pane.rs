@@ -10,8 +10,8 @@ use ratatui::text::Span;
 
 use crate::clouds::{Rows, cloud_named};
 use crate::fleet::{Silences, Standing, Topic};
-use crate::model::Totals;
 use crate::model::text::{capitalized, count, span};
+use crate::model::{Row, Totals};
 use crate::ui::command::Command;
 use crate::ui::widgets::{Canvas, Table, line_of, styled};
 
@@ -27,6 +27,7 @@ pub struct Pane {
 struct Sums {
     rows: Rows,
     cost: String,
+    /// Only in Fleet.
     by_cloud: String,
 }
 
@@ -63,7 +64,7 @@ impl Pane {
 
     fn sums(&mut self) -> &Sums {
         self.sums.take_if(|sums| !Arc::ptr_eq(&sums.rows, &self.table.shown));
-        self.sums.get_or_insert_with(|| Sums::of(&self.table.shown))
+        self.sums.get_or_insert_with(|| Sums::of(&self.table))
     }
 
     fn summary(&mut self) -> String {
@@ -186,15 +187,12 @@ impl Pane {
 }
 
 impl Sums {
-    fn of(rows: &Rows) -> Self {
+    fn of(Table { shown: rows, topic, .. }: &Table) -> Self {
         let (mut all, mut clouds) = (Tally::default(), BTreeMap::<&str, Tally>::new());
         for run in rows.chunk_by(|a, b| Arc::ptr_eq(&a.origin, &b.origin)) {
-            for tally in [&mut all, clouds.entry(run[0].origin.kind.cloud()).or_default()] {
-                tally.rows += run.len();
-                for cost in run.iter().filter_map(|row| row.cost.as_ref()) {
-                    tally.priced += 1;
-                    tally.totals.add(cost);
-                }
+            all.add(run);
+            if matches!(topic, Topic::Fleet) {
+                clouds.entry(run[0].origin.kind.cloud()).or_default().add(run);
             }
         }
         // Joined by spaces that do not break, so that a cloud's figures wrap together.
@@ -213,6 +211,14 @@ struct Tally {
 }
 
 impl Tally {
+    fn add(&mut self, rows: &[Arc<Row>]) {
+        self.rows += rows.len();
+        for cost in rows.iter().filter_map(|row| row.cost.as_ref()) {
+            self.priced += 1;
+            self.totals.add(cost);
+        }
+    }
+
     fn cost(&self) -> String {
         match self.rows - self.priced {
             _ if self.priced == 0 => String::new(),
